@@ -1,0 +1,96 @@
+"""The stream that readers make, the annotator fills in and writers consume."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from esc_cli.inventory.base import Sense
+
+
+class Choice(NamedTuple):
+    """A candidate sense and the probability that it is the right one."""
+
+    sense: Sense
+    confidence: float
+
+
+@dataclass(slots=True)
+class Target:
+    """A word to disambiguate. It ends with a `sense` or with a reason in `skipped`."""
+
+    id: str
+    lemma: str
+    pos: str
+    first: int
+    """Index of its first word in `Sentence.words`."""
+    stop: int
+    """Index after its last word."""
+    sense: str | None = None
+    confidence: float | None = None
+    skipped: str | None = None
+    entry: Sense | None = None
+    """The inventory's entry for `sense`."""
+    ranking: tuple[Choice, ...] = ()
+    """The best candidates, best first."""
+    kept: bool = False
+    """The input already had this sense."""
+    line: int | None = None
+    other_lemmas: tuple[str, ...] = ()
+    """Lemmas that the word may also have, as `glasses` beside `glass`. The sense settles it."""
+    proper: bool = False
+    """A tagger takes the word for a name."""
+
+
+@dataclass(slots=True)
+class Sentence:
+    """Words, and the targets among them."""
+
+    id: str
+    words: list[str]
+    targets: list[Target]
+    document: str = ""
+    text: str | None = None
+    """The sentence as its source spells it; None if the source has only words."""
+    spans: list[tuple[int, int]] | None = None
+    """Where each word lies in `text`."""
+    offset: int | None = None
+    """Where `text` starts in a raw source, in characters."""
+    analysis: list[tuple[str, str]] | None = None
+    """Lemma and part of speech of each word, where known."""
+    found: bool = False
+    """The targets were found by esc, not marked by the input."""
+    source: object = field(default=None, repr=False)
+    """The reader's own record, from which a writer of the same format keeps all it can."""
+
+    def layout(self) -> tuple[str, list[tuple[int, int]]]:
+        """The text and the span of each word; without a text, words joined by spaces."""
+        if self.text is None or self.spans is None:
+            self.text, self.spans, start = " ".join(self.words), [], 0
+            for word in self.words:
+                self.spans.append((start, start + len(word)))
+                start += len(word) + 1
+        return self.text, self.spans
+
+    def in_context(self, target: Target, reach: int) -> tuple[str, str, str]:
+        """The text of `reach` words before the target, of the target, and of as many after."""
+        text, spans = self.layout()
+        start, end = spans[target.first][0], spans[target.stop - 1][1]
+        left, right = max(0, target.first - reach), min(len(spans), target.stop + reach) - 1
+        return text[spans[left][0] : start], text[start:end], text[end : spans[right][1]]
+
+
+@dataclass(slots=True)
+class Markup:
+    """XML that lies between sentences."""
+
+    xml: str
+    role: str = "body"
+    """`open` ends with the root's start tag, and `close` is its end tag."""
+
+
+class Pause:
+    """The input has nothing more for now, so what has come should be answered."""
+
+
+Item = Sentence | Markup | Pause

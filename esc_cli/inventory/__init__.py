@@ -1,0 +1,1 @@
+"""Sense inventories: WordNet 3.0 and users' dictionaries."""

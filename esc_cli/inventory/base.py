@@ -1,0 +1,111 @@
+"""What every inventory offers, and how lemmas and tags are spelled for look-up."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import re
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+NOUN, VERB, ADJ, ADV = PARTS_OF_SPEECH = ("NOUN", "VERB", "ADJ", "ADV")
+
+_TAGS = {
+    tag: pos
+    for pos, tags in {
+        NOUN: "noun n propn nn nns nnp nnps np nps nn0 nn1 nn2 np0 subst",
+        VERB: "verb v vb vbd vbg vbn vbp vbz vv vvb vvd vvg vvi vvn vvp vvz vt vi",
+        ADJ: "adj adjective a s j jj jjr jjs aj0 ajc ajs",
+        ADV: "adv adverb r rb rbr rbs av0",
+    }.items()
+    for tag in tags.split()
+}
+
+
+@functools.lru_cache(maxsize=1024)
+def normal_pos(tag: str) -> str | None:
+    """Map a Universal, Penn, CLAWS5 or WordNet tag to one of `PARTS_OF_SPEECH`."""
+    return _TAGS.get(tag.strip().rstrip(".").lower())
+
+
+def normal_lemma(lemma: str) -> str:
+    """Spell a lemma as inventories index it: lower case, with underscores between words."""
+    return "_".join(unicodedata.normalize("NFC", lemma).lower().replace("’", "'").split())
+
+
+def normal_key(key: str) -> str:
+    """Drop the adjective marker that some corpora leave in a satellite's sense key."""
+    return re.sub(r"\((?:a|p|ip)\)(?=:\d\d$)", "", key) if "(" in key else key
+
+
+@dataclass(frozen=True, eq=False)
+class Sense:
+    """One meaning of one word."""
+
+    id: str
+    lemma: str
+    pos: str
+    gloss: str
+    synset: str | None = None
+    supersense: str | None = None
+    synonyms: tuple[str, ...] = ()
+    """All words of the synset, this one included, in the inventory's order."""
+    hypernym: str | None = None
+    examples: tuple[str, ...] = ()
+    rank: int | None = None
+    """1 for a word's commonest sense, where the inventory is ordered by frequency."""
+    count: int = 0
+    paper_gloss: str | None = None
+    """The gloss as the ESCHER paper cuts it, where that differs."""
+
+    @property
+    def concept(self) -> str:
+        """What synonymous senses share."""
+        return self.synset or self.id
+
+    @functools.cached_property
+    def capitalised(self) -> bool:
+        """Whether the inventory spells the word only with a capital in this sense."""
+        spellings = [word for word in self.synonyms if word.lower() == self.lemma]
+        return bool(spellings) and self.lemma not in spellings
+
+    @functools.cached_property
+    def fingerprint(self) -> int:
+        """Names the concept in a model, so that a reworded sense is not taken for a known one."""
+        digest = hashlib.blake2b(f"{self.concept}\t{self.gloss}".encode(), digest_size=8).digest()
+        return int.from_bytes(digest, "little", signed=True)
+
+
+class Inventory(ABC):
+    """A dictionary of senses."""
+
+    name: str
+    signature: str
+    """Changes whenever the content does."""
+
+    @abstractmethod
+    def lookup(self, lemma: str, pos: str) -> tuple[Sense, ...]:
+        """The senses of a lemma and part of speech, both in normal spelling."""
+
+    @abstractmethod
+    def sense(self, sense_id: str) -> Sense | None:
+        """The sense with this id."""
+
+    @abstractmethod
+    def words(self) -> Iterator[tuple[str, str]]:
+        """Every lemma, with its part of speech."""
+
+    @abstractmethod
+    def starting_with(self, prefix: str) -> list[tuple[str, str]]:
+        """The lemmas that start with `prefix`, with their parts of speech."""
+
+    def related(self, concept: str) -> tuple[str, ...]:
+        """The concepts that the inventory links to this one."""
+        return ()
+
+    def candidates(self, lemma: str, tag: str) -> tuple[Sense, ...]:
+        """The senses of a lemma and tag as a corpus spells them."""
+        pos = normal_pos(tag)
+        return self.lookup(normal_lemma(lemma), pos) if pos else ()

@@ -1,0 +1,95 @@
+"""Compile Princeton's WordNet 3.0 files into one SQLite file.
+
+`setup.py` runs this before esc's dependencies exist, so it uses the standard library alone.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+# Other copies of WordNet 3.0, such as Debian's, have other synset offsets.
+INDEX_SHA256 = "68b3a468cddfd8e92134b9b0624339a02a1b837159243c297c5f138a3d618392"
+
+_FILES = {"noun": "n", "verb": "v", "adj": "a", "adv": "r"}
+_KEY_TYPES = {"1": "noun", "2": "verb", "3": "adj", "4": "adv", "5": "adj"}
+_HYPERNYMS = ("@", "@i")
+# Hypernym, similar to, derived form, pertainym, verb group, topic, attribute, see also.
+_RELATIONS = (*_HYPERNYMS, "&", "+", "\\", "$", ";c", "=", "^")
+
+_SCHEMA = """
+CREATE TABLE synsets (id TEXT PRIMARY KEY, supersense TEXT, words TEXT, hypernym TEXT, gloss TEXT,
+                      paper_gloss TEXT, examples TEXT, related TEXT) WITHOUT ROWID;
+CREATE TABLE senses (lemma TEXT, pos TEXT, rank INTEGER, key_tail TEXT, synset TEXT, count INTEGER,
+                     PRIMARY KEY (lemma, pos, rank, key_tail)) WITHOUT ROWID;
+CREATE TABLE exceptions (form TEXT, pos TEXT, lemma TEXT,
+                         PRIMARY KEY (form, pos, lemma)) WITHOUT ROWID;
+"""
+
+
+def compile_wordnet(source: Path, database: Path) -> None:
+    """Write `database` from the folder that holds `index.sense` and its kin."""
+    index = (source / "index.sense").read_text(encoding="ascii")
+    if hashlib.sha256(index.encode()).hexdigest() != INDEX_SHA256:
+        raise ValueError(f"{source} is not Princeton's WordNet 3.0")
+    database.unlink(missing_ok=True)
+    with closing(sqlite3.connect(database)) as db:
+        db.executescript(_SCHEMA)
+        db.executemany("INSERT INTO synsets VALUES (?,?,?,?,?,?,?,?)", _synsets(source))
+        db.executemany("INSERT INTO senses VALUES (?,?,?,?,?,?)", _senses(index))
+        db.executemany("INSERT OR IGNORE INTO exceptions VALUES (?,?,?)", _exceptions(source))
+        db.commit()
+        db.execute("VACUUM")
+
+
+def _lines(path: Path) -> list[str]:
+    return [line for line in path.read_text("ascii").splitlines() if line[:1].strip()]
+
+
+def _synsets(source: Path) -> Iterator[tuple[str | None, ...]]:
+    supersenses = [line.split()[1] for line in _lines(source / "lexnames")]
+    entries = {}
+    for name, letter in _FILES.items():
+        for line in _lines(source / f"data.{name}"):
+            head, text = line.split("|", 1)
+            fields = head.split()
+            words_end = 4 + 2 * int(fields[3], 16)
+            words = [re.sub(r"\(\w+\)$", "", word) for word in fields[4:words_end:2]]
+            starts = range(words_end + 1, words_end + 1 + 4 * int(fields[words_end]), 4)
+            links = [(fields[i], f"{fields[i + 1]}-{fields[i + 2]}") for i in starts]
+            entries[f"{fields[0]}-{letter}"] = (supersenses[int(fields[1])], words, links, text)
+    for synset, (supersense, words, links, text) in entries.items():
+        above = [entries[other][1][0] for kind, other in links if kind in _HYPERNYMS]
+        related = dict.fromkeys(other for kind, other in links if kind in _RELATIONS)
+        gloss = re.split(r'[;:]\s*"', text)[0].strip("; ")
+        paper_gloss = re.sub(r'"[^"]*"', "", text).strip("; ")
+        examples = re.findall(r'"([^"]+)"', text.strip("; ")[len(gloss) :])
+        yield (
+            synset,
+            supersense,
+            " ".join(words),
+            above[0] if above else None,
+            gloss,
+            None if paper_gloss == gloss else paper_gloss,
+            "\n".join(examples),
+            " ".join(related),
+        )
+
+
+def _senses(index: str) -> Iterator[tuple[str, str, int, str, str, int]]:
+    for line in index.splitlines():
+        key, offset, rank, count = line.split()
+        lemma, tail = key.split("%")
+        name = _KEY_TYPES[tail[0]]
+        yield lemma, name.upper(), int(rank), tail, f"{offset}-{_FILES[name]}", int(count)
+
+
+def _exceptions(source: Path) -> Iterator[tuple[str, str, str]]:
+    for name in _FILES:
+        for line in _lines(source / f"{name}.exc"):
+            form, *lemmas = line.split()
+            yield from ((form, name.upper(), lemma) for lemma in lemmas)

@@ -1,0 +1,27 @@
+"""The inventory that a user names."""
+
+from __future__ import annotations
+
+import os
+
+from esc_cli.inventory.base import Inventory
+from esc_cli.inventory.wordnet import wordnet
+
+
+def open_inventory(path: str | os.PathLike[str] | None) -> Inventory:
+    """WordNet, unless a dictionary file is given."""
+    if path is None:
+        return wordnet()
+    from esc_cli.inventory import lmf, tables
+    from esc_cli.inventory.dictionary import Dictionary
+    from esc_cli.source import Source
+
+    source = Source(path)
+    head = source.head()
+    if head.startswith("<"):
+        return Dictionary(source.name, lmf.entries(source))
+    if head.startswith("{"):
+        return Dictionary(source.name, tables.jsonl_entries(source))
+    if head.startswith("sense_id:"):
+        return Dictionary(source.name, tables.fews_entries(source))
+    return Dictionary(source.name, tables.sheet_entries(source))
