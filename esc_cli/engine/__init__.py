@@ -1,0 +1,1 @@
+"""From sentences and candidate senses to decisions."""

@@ -1,0 +1,115 @@
+"""ESCHER: the context and the definitions in one input, and the answer as a span of it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from esc_cli.engine.batching import Floats, Runner, Tokens
+from esc_cli.engine.context import marked_context
+from esc_cli.engine.glosses import hinted_gloss, paper_gloss
+from esc_cli.engine.question import Question
+from esc_cli.engine.settings import EscherEncoding
+from esc_cli.engine.vocabulary import Ids, Vocabulary
+from esc_cli.inventory.base import Sense
+
+
+class Encoded(NamedTuple):
+    """An input, with the first and last token of the target and of each definition."""
+
+    tokens: Tokens
+    target: tuple[int, int]
+    spans: list[tuple[int, int]]
+
+
+class EscherEncoder:
+    """Takes definitions in the order given, and knows nothing of gold labels or chance."""
+
+    def __init__(self, vocabulary: Vocabulary, encoding: EscherEncoding) -> None:
+        self.vocabulary, self.encoding = vocabulary, encoding
+        self.gloss = functools.lru_cache(maxsize=50_000)(self._gloss)
+        self._paper = encoding.glosses == "paper"
+        frame = (vocabulary.pair_before, vocabulary.between, vocabulary.pair_after)
+        self._room = encoding.max_length - sum(map(len, frame))
+        self._gloss_room = self._room - min(128, self._room // 2)
+
+    def encode(self, question: Question) -> Encoded:
+        """One input. The context gives way to the definitions; `groups` makes those fit."""
+        vocabulary, glosses = self.vocabulary, [self.gloss(sense) for sense in question.senses]
+        context, first, stop = marked_context(
+            vocabulary,
+            question,
+            self.encoding.markers,
+            room=self._room - sum(map(len, glosses)),
+            reach=self.encoding.context_words,
+            tidy=not self._paper,
+        )
+        ids = [*vocabulary.pair_before, *context, *vocabulary.between]
+        second, spans = len(ids), []
+        for gloss in glosses:
+            spans.append((len(ids), len(ids) + len(gloss) - 1))
+            ids += gloss
+        ids += vocabulary.pair_after
+        shift = len(vocabulary.pair_before)
+        tokens = Tokens(ids, second if vocabulary.second_type else None)
+        return Encoded(tokens, (first + shift, stop + shift - 1), spans)
+
+    def groups(self, senses: Sequence[Sense]) -> Iterator[range]:
+        """Split candidates into runs that each fit one input beside some context."""
+        most = self.encoding.glosses_per_input or len(senses)
+        most = -(-len(senses) // -(-len(senses) // most))  # Even groups, so none is a lone sense.
+        start = used = 0
+        for index, sense in enumerate(senses):
+            size = len(self.gloss(sense))
+            if index - start == most or used + size > self._gloss_room:
+                yield range(start, index)
+                start, used = index, 0
+            used += size
+        yield range(start, len(senses))
+
+    def _gloss(self, sense: Sense) -> Ids:
+        room = min(self._gloss_room, self.encoding.gloss_tokens or self._gloss_room)
+        if self._paper:
+            return self.vocabulary.text(paper_gloss(sense))[:room]
+        stop = self.vocabulary.word(".")[-1]
+        return (*self.vocabulary.text(hinted_gloss(sense).rstrip("."))[: room - 1], stop)
+
+
+class Escher:
+    """A `Scorer`. Its network gives each token a start logit, an end logit and maybe its state."""
+
+    def __init__(self, encoder: EscherEncoder, runner: Runner) -> None:
+        self.encoder, self.runner = encoder, runner
+
+    def __call__(self, questions: Sequence[Question]) -> list[Floats]:
+        scores: list[Floats] = [np.empty(len(question.senses)) for question in questions]
+        inputs, places = [], []
+        for question, row in zip(questions, scores, strict=True):
+            order = _reading_order(question.senses)
+            senses = [question.senses[index] for index in order]
+            for group in self.encoder.groups(senses):
+                part = slice(group.start, group.stop)
+                inputs.append(self.encoder.encode(question._replace(senses=senses[part])))
+                places.append((row, order[part]))
+        for index, states in self.runner([encoded.tokens for encoded in inputs]):
+            row, members = places[index]
+            row[members] = self._span_scores(inputs[index], states.astype(np.float64))
+        return scores
+
+    def _span_scores(self, encoded: Encoded, states: Floats) -> Floats:
+        first, last = np.array(encoded.spans).T
+        scores: Floats = states[first, 0] + states[last, 1]
+        if weight := self.encoder.encoding.cosine:
+            spans = (encoded.target, *encoded.spans)
+            sums = np.stack([states[start : end + 1, 2:].sum(0) for start, end in spans])
+            sums /= np.linalg.norm(sums, axis=1, keepdims=True)
+            scores += weight * (sums[1:] @ sums[0])
+        return scores
+
+
+def _reading_order(senses: Sequence[Sense]) -> list[int]:
+    """WordNet's order if there is one, else one that the order of a file's rows cannot change."""
+    return sorted(range(len(senses)), key=lambda i: (senses[i].rank or 0, senses[i].gloss))

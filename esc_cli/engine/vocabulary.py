@@ -1,0 +1,67 @@
+"""Words to token ids, and the special tokens that frame a model's input."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+
+from tokenizers import Tokenizer
+
+Ids = tuple[int, ...]
+
+_MAX_WORD_TOKENS = 24
+
+# Corpora escape brackets and quotes in several ways; a model should see one.
+_ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+_ESCAPES |= {"``": '"', "''": '"', "`": "'"}
+_TYPOGRAPHY = str.maketrans({"“": '"', "”": '"', "‘": "'", "’": "'", "_": " ", "—": "--"})
+
+
+class Vocabulary:
+    """A tokenizer that reads all text as text: a literal `[SEP]` is no control token."""
+
+    def __init__(self, definition: str) -> None:
+        self.definition = definition
+        self._tokenizer = Tokenizer.from_str(definition)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True
+        self.word = functools.lru_cache(maxsize=100_000)(self._word)
+
+        single = self._tokenizer.encode("a")
+        self.before, self.after = _specials(single.ids, single.sequence_ids)
+        pair = self._tokenizer.encode("a", "a")
+        self.pair_before, self.between, self.pair_after = _specials(pair.ids, pair.sequence_ids)
+        self.second_type: int = pair.type_ids[pair.sequence_ids.index(1)]
+        masks = map(self._tokenizer.token_to_id, ("[MASK]", "<mask>"))
+        self.mask: int | None = next((mask for mask in masks if mask is not None), None)
+
+    def text(self, text: str) -> Ids:
+        """The ids of `text` as it would be read after a space."""
+        return tuple(self._tokenizer.encode(" " + text, add_special_tokens=False).ids)
+
+    def marker(self, text: str) -> Ids:
+        """A marker is one token if the vocabulary has it, and plain text if not."""
+        token = self._tokenizer.token_to_id(text)
+        return self.text(text) if token is None else (token,)
+
+    def single(self, ids: Sequence[int]) -> list[int]:
+        """`ids` as a whole input."""
+        return [*self.before, *ids, *self.after]
+
+    def _word(self, word: str, tidy: bool = True) -> Ids:
+        if tidy:
+            word = _ESCAPES.get(word.upper(), word).translate(_TYPOGRAPHY)
+        # A target needs a token even if the tokenizer drops all its characters.
+        return self.text(" ".join(word.split()))[:_MAX_WORD_TOKENS] or self.text("-")
+
+
+def _specials(ids: list[int], sequences: list[int | None]) -> list[Ids]:
+    """The runs of special tokens before, between and after the sequences."""
+    runs: list[list[int]] = [[]]
+    for token, sequence in zip(ids, sequences, strict=True):
+        if sequence is None:
+            runs[-1].append(token)
+        elif len(runs) == sequence + 1:
+            runs.append([])
+    return [tuple(run) for run in runs]
