@@ -1,0 +1,125 @@
+"""JSON Lines: one object a sentence."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from esc_cli import limits
+from esc_cli.document import Item, Pause, Sentence, Target
+from esc_cli.errors import InputError
+from esc_cli.formats.fields import rounded
+from esc_cli.formats.writer import Writer
+from esc_cli.source import Source
+from esc_cli.text.tokens import words_around
+
+if TYPE_CHECKING:
+    from esc_cli.text.finder import Finder
+
+_RESULTS = ("sense", "synset", "supersense", "gloss", "confidence", "ranking", "skipped")
+
+
+class _Span(msgspec.Struct):
+    start: int
+    end: int
+    id: str | int | None = None
+    word: str | None = None
+    lemma: str | None = None
+    pos: str | None = None
+    sense: str | None = None
+    confidence: float | None = None
+
+
+class _Record(msgspec.Struct):
+    text: str
+    id: str | int | None = None
+    offset: int | None = None
+    targets: list[_Span] | None = None
+
+
+def read(source: Source, finder: Callable[[], Finder], document: str) -> Iterator[Item]:
+    """A record without `targets` has them found, as in raw text."""
+    count = 0
+    for number, line in source.lines():
+        if line is None:
+            yield Pause()
+        elif line.strip():
+            try:
+                values = msgspec.json.decode(line)
+                record = msgspec.convert(values, _Record)
+                sentence = _sentence(record, f"{document}.s{count:03d}")
+            except (ValueError, RecursionError) as error:
+                raise InputError(source.name, number, str(error)) from None
+            limits.check_words(sentence.words, source.name, number)
+            sentence.document, sentence.source, count = document, values, count + 1
+            if record.targets is None:
+                finder().fill(sentence)
+            elif not all(target.lemma and target.pos for target in sentence.targets):
+                finder().complete(sentence)
+            for target in sentence.targets:
+                target.line = number
+            yield sentence
+
+
+def _sentence(record: _Record, default_id: str) -> Sentence:
+    text, name = record.text, default_id if record.id is None else str(record.id)
+    marked = sorted(record.targets or [], key=lambda span: span.start)
+    for span in marked:
+        if span.word is not None and text[span.start : span.end] != span.word:
+            found = text[span.start : span.end]
+            raise ValueError(
+                f"characters {span.start} to {span.end} are {found!r}, not {span.word!r}"
+            )
+    spans, places = words_around(text, [(span.start, span.end) for span in marked])
+    targets = []
+    for span, (first, stop) in zip(marked, places, strict=True):
+        identifier = f"{name}.t{first:03d}" if span.id is None else str(span.id)
+        target = Target(identifier, span.lemma or "", span.pos or "", first, stop)
+        target.sense, target.confidence = span.sense or None, span.confidence
+        targets.append(target)
+    words = [text[start:end] for start, end in spans]
+    return Sentence(name, words, targets, text=text, spans=spans, offset=record.offset)
+
+
+class JsonlWriter(Writer):
+    """Fields of JSONL input that esc does not know are kept."""
+
+    def sentence(self, sentence: Sentence) -> str:
+        text, spans = sentence.layout()
+        given = sentence.source if isinstance(sentence.source, dict) else {}
+        marked = sorted(given.get("targets") or [], key=lambda span: span["start"])
+        targets = []
+        for index, target in enumerate(sentence.targets):
+            start, end = spans[target.first][0], spans[target.stop - 1][1]
+            values = {"id": target.id, "start": start, "end": end, "word": text[start:end]}
+            values |= {"lemma": target.lemma, "pos": target.pos} | self._result(target)
+            for key, value in marked[index].items() if marked else ():
+                if value not in (None, "") and (target.kept or key not in _RESULTS):
+                    values[key] = value
+            targets.append(values)
+        record = {"id": sentence.id, "text": text, "offset": sentence.offset} | given
+        return msgspec.json.encode(record | {"targets": targets}).decode().translate(_BREAKS) + "\n"
+
+    def _result(self, target: Target) -> dict[str, Any]:
+        entry = target.entry
+        result: dict[str, Any] = {"skipped": target.skipped}
+        if target.sense:
+            result = {
+                "sense": target.sense,
+                "synset": entry and entry.synset,
+                "supersense": entry and entry.supersense,
+                "gloss": entry and entry.gloss,
+                "confidence": rounded(target.confidence),
+            }
+        if self.top_k > 1 and target.ranking:
+            result["ranking"] = [
+                {"sense": sense.id, "gloss": sense.gloss, "confidence": rounded(chance)}
+                for sense, chance in target.ranking
+            ]
+        return result
+
+
+# Legal in JSON, but many programs take them for line ends.
+_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}

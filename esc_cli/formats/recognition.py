@@ -1,0 +1,23 @@
+"""Which format an input has."""
+
+from __future__ import annotations
+
+import re
+
+from esc_cli.formats.names import INPUT_SUFFIXES
+from esc_cli.source import Source
+
+_OPENINGS = {
+    "xml": r"(\ufffd\ufffd)?<(\?xml|!--|!DOCTYPE|(\w+:)?corpus\b)",
+    "jsonl": r'\{\s*"',
+    "conllu": r"(#.*[\r\n]+)*\d+(-\d+)?(\t[^\t\r\n]*){9}|#\s*(sent_id|newdoc|global\.columns)\b",
+    "fews": r"[^\r\n]*</WSD>[^\r\n]*\t",
+}
+
+
+def recognise(source: Source) -> str:
+    """By the extension, or else by how the input starts."""
+    if source.suffix in INPUT_SUFFIXES:
+        return INPUT_SUFFIXES[source.suffix]
+    head = source.head().replace("\0", "")
+    return next((name for name, start in _OPENINGS.items() if re.match(start, head)), "text")

@@ -1,0 +1,108 @@
+"""Which words of a sentence are targets."""
+
+from __future__ import annotations
+
+import functools
+
+from esc_cli.document import Sentence, Target
+from esc_cli.inventory.base import NOUN, PARTS_OF_SPEECH, Inventory, Sense, normal_lemma, normal_pos
+from esc_cli.inventory.wordnet import wordnet
+from esc_cli.text.lemmas import Lemma, Lemmatiser
+from esc_cli.text.multiwords import Multiwords, mostly_literal
+from esc_cli.text.tagging import PROPN, Tag, plain, tag
+
+_TITLES = frozenset("mr mrs ms miss mx dr prof sir dame lord lady rev sen rep gov gen".split())
+_ESTABLISHED = 15
+"""A capitalised person tagged this often in WordNet, such as God, is a word and not a name."""
+
+
+@functools.lru_cache(maxsize=100_000)
+def _form(word: str) -> str:
+    return normal_lemma(plain(word))
+
+
+class Finder:
+    """A target is a content word, or several, that the inventory has."""
+
+    def __init__(self, inventory: Inventory) -> None:
+        self.inventory = inventory
+        self.lemmatiser = Lemmatiser(inventory)
+        self.multiwords = Multiwords(inventory, mostly_literal() if inventory is wordnet() else ())
+
+    def fill(self, sentence: Sentence, tags: list[Tag] | None = None) -> Sentence:
+        """Give the sentence its targets, whose ids end in the number of their first word."""
+        words, sentence.found = sentence.words, True
+        tags = tags or tag(words)
+        forms = [_form(word) for word in words]
+        sentence.analysis = [
+            (one.lemma or form, one.pos) for form, one in zip(forms, tags, strict=True)
+        ]
+        particles, index = set(), 0
+        while index < len(words):
+            stop, found = index + 1, None
+            if several := self.multiwords.at(forms, tags, index):
+                stop, found = several.stop, Lemma(several.lemma, several.pos)
+                particles.add(several.particle)
+            elif index not in particles:
+                found = self.lemmatiser.find(forms[index], tags[index])
+            proper = tags[stop - 1].pos == PROPN and not words[index].islower()
+            if found and not self._is_name(found, words, tags, index, stop):
+                target = Target(f"{sentence.id}.t{index:03d}", found.lemma, found.pos, index, stop)
+                target.other_lemmas, target.proper = found.others, proper
+                sentence.targets.append(target)
+            index = stop
+        return sentence
+
+    def complete(self, sentence: Sentence) -> None:
+        """Find the lemma and part of speech of targets that a user has only marked."""
+        open_targets = [target for target in sentence.targets if not (target.lemma and target.pos)]
+        tags = tag(sentence.words) if open_targets else []
+        for target in open_targets:
+            text, spans = sentence.layout()
+            form = _form(target.lemma or text[spans[target.first][0] : spans[target.stop - 1][1]])
+            guess = tags[target.first if tags[target.first].pos == "VERB" else target.stop - 1]
+            likely = sorted(PARTS_OF_SPEECH, key=lambda pos: pos != (normal_pos(guess.pos) or NOUN))
+            given = normal_pos(target.pos)
+            options = (self._marked(form, pos, guess) for pos in ([given] if given else likely))
+            found = next(filter(None, options), None) or Lemma(form, likely[0])
+            if not target.lemma:
+                target.lemma, target.other_lemmas = found.lemma, found.others
+            target.pos = target.pos or found.pos
+
+    def _marked(self, form: str, pos: str, guess: Tag) -> Lemma | None:
+        return self.lemmatiser.as_pos(form.replace("_", "-"), pos, guess.inflected)
+
+    def _is_name(
+        self, found: Lemma, words: list[str], tags: list[Tag], first: int, stop: int
+    ) -> bool:
+        """Whether this is a person's name or title, or a common word that is used as a name."""
+        if words[first].islower():
+            return False
+        before = _form(words[first - 1]).rstrip(".") if first else ""
+        after_name = stop < len(words) and words[stop][:1].isupper()
+        if (before in _TITLES and not words[first - 1].islower()) or (
+            found.lemma.rstrip(".") in _TITLES and after_name
+        ):
+            return True
+        if tags[stop - 1].pos != PROPN:
+            return False
+        beside = [tags[index].pos for index in (first - 1, stop) if 0 <= index < len(tags)]
+        senses = self.inventory.lookup(found.lemma, found.pos)
+        if not senses[0].supersense:
+            return stop - first == 1 and PROPN in beside
+        named = next((sense for sense in senses if sense.capitalised), None)
+        if named is None:
+            return stop - first == 1 and (first > 0 or PROPN in beside)
+        return _is_person(named) or (
+            stop - first == 1
+            and first > 0
+            and self._is_first_name(words[first - 1], tags[first - 1])
+        )
+
+    def _is_first_name(self, word: str, tagged: Tag) -> bool:
+        senses = [sense for sense in wordnet().lookup(_form(word), NOUN) if sense.capitalised]
+        return tagged.pos == PROPN and (not senses or _is_person(senses[0]))
+
+
+def _is_person(sense: Sense) -> bool:
+    return sense.supersense == "noun.person" and sense.count < _ESTABLISHED
