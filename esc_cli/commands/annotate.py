@@ -1,0 +1,150 @@
+"""`esc annotate`"""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from esc_cli.commands import options
+from esc_cli.formats.names import INPUT_FORMATS, OUTPUT_SUFFIXES, implied_format
+
+
+def _listed(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(part.strip() for value in values for part in value.split(",") if part.strip())
+
+
+def _parts_of_speech(
+    context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
+) -> tuple[str, ...]:
+    from esc_cli.inventory.base import normal_pos
+
+    tags = _listed(context, parameter, values)
+    if not all(map(normal_pos, tags)):
+        raise click.BadParameter("choose from NOUN, VERB, ADJ and ADV")
+    return tags
+
+
+def _shard(_: click.Context, __: click.Parameter, value: str | None) -> tuple[int, int] | None:
+    if value is None:
+        return None
+    match = re.fullmatch(r"(\d+)/(\d+)", value)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise click.BadParameter("expected i/N, with i from 1 to N")
+    return int(match[1]), int(match[2])
+
+
+@click.command()
+@click.argument("inputs", metavar="[INPUT]...", nargs=-1, type=click.Path(allow_dash=True))
+@click.option(
+    "-o",
+    "--output",
+    default="-",
+    type=click.Path(allow_dash=True),
+    help="A file, or a folder (ending in /) for a job that can be resumed.",
+)
+@click.option(
+    "-f",
+    "--format",
+    type=click.Choice(list(OUTPUT_SUFFIXES), case_sensitive=False),
+    help="[default: by the output's extension, else xml]",
+)
+@click.option("--keys", type=options.input_file, help="Also write a key file.")
+@click.option(
+    "--input-format",
+    type=click.Choice(INPUT_FORMATS, case_sensitive=False),
+    help="lines is text with one sentence a line. [default: recognised]",
+)
+@options.encoding
+@options.model
+@click.option(
+    "--mode",
+    type=click.Choice(["fast", "balanced", "full"]),
+    help="How much ESCHER reads: nothing, doubtful targets, or all. [default: the model's]",
+)
+@options.device
+@options.threads
+@click.option("--batch-tokens", type=click.IntRange(1), metavar="N", help="Tokens in a batch.")
+@options.inventory
+@click.option("--top-k", type=click.IntRange(1), metavar="N", help="Also write the N best senses.")
+@click.option(
+    "--min-confidence",
+    type=click.FloatRange(0, 1),
+    default=0.0,
+    metavar="P",
+    help="Skip targets whose best sense is less sure.",
+)
+@click.option("--redo", is_flag=True, help="Replace senses that the input already has.")
+@click.option(
+    "--lemma",
+    "lemmas",
+    multiple=True,
+    callback=_listed,
+    metavar="LEMMA,...",
+    help="Tag only these lemmas.",
+)
+@click.option(
+    "--pos",
+    multiple=True,
+    callback=_parts_of_speech,
+    metavar="POS,...",
+    help="Tag only these parts of speech.",
+)
+@click.option(
+    "--shard", callback=_shard, metavar="i/N", help="Do the ith of N shares of the files."
+)
+@click.option(
+    "--ray", type=click.IntRange(1), metavar="N", help="Share the files among N Ray actors."
+)
+@click.option("-q", "--quiet", is_flag=True, help="No progress bar, and no closing line.")
+def command(
+    inputs: tuple[str, ...],
+    output: str,
+    format: str | None,
+    keys: str | None,
+    shard: tuple[int, int] | None,
+    ray: int | None,
+    quiet: bool,
+    **settings: Any,
+) -> None:
+    """Tag the words of a corpus with their senses.
+
+    INPUT is Raganato XML, raw text, CoNLL-U or JSONL: files, folders, or stdin (the default).
+    """
+    inputs = inputs or ("-",)
+    into_folder = output.endswith(("/", os.sep)) or os.path.isdir(output)
+    into_folder |= (
+        output != "-"
+        and not Path(output).suffix
+        and not os.path.exists(output)
+        and any(map(os.path.isdir, inputs))
+    )
+    if into_folder and (keys or "-" in inputs):
+        raise click.UsageError("an output folder takes files as input, and no --keys")
+    if (shard or ray) and not into_folder:
+        raise click.UsageError("--shard and --ray need a folder for -o, ending in /")
+
+    from esc_cli.jobs import run
+    from esc_cli.jobs.spec import Spec
+
+    spec = Spec(format or (None if into_folder else implied_format(output)) or "xml", **settings)
+    bar = not quiet and sys.stderr.isatty() and not (output == "-" and sys.stdout.isatty())
+
+    def report(line: str) -> None:
+        if not quiet or line.startswith("Error"):
+            options.note(line)
+
+    if not into_folder:
+        report(run.run_streams(spec, inputs, output, keys, bar))
+        return
+    works = run.share_of(spec, inputs, Path(output), shard or (1, 1))
+    if ray is None:
+        run.run_folder(spec, works, Path(output), bar, report)
+        return
+    with options.needs_extra("ray"):
+        from esc_cli.jobs.cluster import run_on_ray
+    run_on_ray(spec, works, Path(output), ray, report)

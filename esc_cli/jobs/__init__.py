@@ -1,0 +1,1 @@
+"""Running the annotator over files: into streams, or into a folder that can be resumed."""

@@ -1,0 +1,98 @@
+"""A folder job on a Ray cluster: one model an actor, one file a task."""
+
+from __future__ import annotations
+
+import os
+import pickle
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+
+import ray
+import ray.data
+
+from esc_cli.errors import EscError
+from esc_cli.jobs.folder import Folder
+from esc_cli.jobs.plan import Work
+from esc_cli.jobs.run import Outcome, Report, attempt, conclude
+from esc_cli.jobs.spec import Spec
+from esc_cli.jobs.tally import Tally
+
+_RETRIES = 3
+_LOCK_SECONDS = 120
+"""On a network file system, a dead worker's lock can outlive it for a while."""
+
+
+class _Worker:
+    def __init__(self, output: Path, spec: Spec) -> None:
+        self.output, self.spec = output, spec
+        self.folder: Folder | None = None
+
+    def __call__(self, row: dict[str, str]) -> dict[str, bytes]:
+        tally = Tally()
+        try:
+            self.folder = self.folder or Folder(self.output, self.spec)
+            work = Work(Path(row["source"]), row["name"])
+            outcome = attempt(partial(self.folder.annotate, work, tally, _LOCK_SECONDS))
+        except (EscError, OSError) as error:
+            outcome = Outcome(False, f"{row['source']}: {error}")
+        return {"result": pickle.dumps((outcome, tally))}
+
+
+def run_on_ray(
+    spec: Spec, works: Sequence[Work], output: Path, actors: int, report: Report
+) -> None:
+    """Joins the cluster that `RAY_ADDRESS` names or that runs here, or else starts a local one."""
+    try:
+        ray.init(include_dashboard=False, log_to_driver=False, logging_level="ERROR")
+    except ConnectionError as error:
+        raise EscError(f"cannot join the Ray cluster: {error}") from None
+    try:
+        resources = ray.cluster_resources()  # type: ignore[no-untyped-call]
+        gpus = int(spec.device != "cpu" and resources.get("GPU", 0) > 0)
+        if spec.device.startswith("cuda") and not gpus:
+            raise EscError("the Ray cluster has no GPU; use --device cpu")
+        threads = spec.threads or 1
+        if actors * threads > resources.get("CPU", 0) or actors * gpus > resources.get("GPU", 0):
+            raise EscError(f"the Ray cluster is too small for {actors} actors; lower --ray")
+        spec = replace(spec, device="cuda" if gpus else "cpu", threads=threads)
+        spec = replace(spec, model=_absolute(spec.model), inventory=_absolute(spec.inventory))
+        tally = Tally()
+        outcomes = _outcomes(spec, works, output.resolve(), actors, gpus, tally)
+        conclude(outcomes, lambda: tally.summary(f"{actors} Ray actors on {spec.device}"), report)
+    except ray.exceptions.RayError as error:
+        raise EscError(
+            f"Ray gave up: {str(error).strip().splitlines()[0]}; run again to go on"
+        ) from None
+    finally:
+        ray.shutdown()
+
+
+def _outcomes(
+    spec: Spec, works: Sequence[Work], output: Path, actors: int, gpus: int, tally: Tally
+) -> Iterator[Outcome]:
+    if not works:
+        return
+    ray.data.DataContext.get_current().enable_progress_bars = False
+    rows = [{"source": str(work.source.resolve()), "name": work.name} for work in works]
+    results: Any = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
+        _Worker,  # type: ignore[arg-type]
+        fn_constructor_args=(output, spec),
+        compute=ray.data.ActorPoolStrategy(size=actors, max_tasks_in_flight_per_actor=1),
+        num_cpus=spec.threads,
+        num_gpus=gpus,
+        max_restarts=_RETRIES,
+        max_task_retries=_RETRIES,
+    )
+    for row in results.iter_rows():
+        outcome, counted = pickle.loads(row["result"])
+        tally.add(counted)
+        yield outcome
+
+
+def _absolute(name: str | None) -> str | None:
+    return os.path.abspath(name) if name and os.path.exists(name) else name
