@@ -1,0 +1,79 @@
+"""What the benchmarks share."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+
+from esc_cli.document import Sentence
+from esc_cli.formats.reading import Reader
+from esc_cli.inventory.wordnet import wordnet
+
+ESC = [sys.executable, "-m", "esc_cli"]
+
+data_option = click.option(
+    "--data",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default="../shared/data",
+    help="The folder with train/ and eval/.",
+)
+
+_NO_SPACE_BEFORE = {*",.;:!?%)]}", "''", "'", "'s", "'re", "'ve", "'ll", "'d", "'m", "n't", "..."}
+_NO_SPACE_AFTER = {*"([{$", "``", "`"}
+_SPELLINGS = {"``": '"', "''": '"', "`": "'"}
+
+
+def sentences_of(path: Path) -> list[Sentence]:
+    return list(Reader(wordnet()).sentences(str(path)))
+
+
+def natural_text(sentences: list[Sentence]) -> tuple[str, dict[tuple[int, int], str]]:
+    """A corpus as prose, a paragraph for each text, and the id of the target at each span."""
+    parts, size, targets = [], 0, {}
+    document, quoted = None, False
+    for sentence in sentences:
+        ids = {target.first: target.id for target in sentence.targets}
+        gap = " " if sentence.document == document else "\n\n"
+        document, quoted = sentence.document, False
+        for index, word in enumerate(sentence.words):
+            word = {"-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}"}.get(word, word)
+            if word == '"':
+                word, quoted = "''" if quoted else "``", not quoted
+            gap = "" if index and word in _NO_SPACE_BEFORE else gap
+            spelled = _SPELLINGS.get(word, word).replace("_", " ")
+            size += len(gap)
+            if index in ids:
+                targets[size, size + len(spelled)] = ids[index]
+            parts += [gap, spelled]
+            size, gap = size + len(spelled), "" if word in _NO_SPACE_AFTER else " "
+    return "".join(parts) + "\n", targets
+
+
+class Measured(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def measure(command: list[str], stdin: str = "") -> Measured:
+    """Run a command, and take its wall time and peak memory."""
+    started = time.perf_counter()
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as child:
+        assert child.stdin and child.stdout
+        child.stdin.write(stdin)
+        child.stdin.close()
+        output = child.stdout.read()
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode:
+        raise click.ClickException(f"{' '.join(command)} failed")
+    unit = 1e6 if sys.platform == "darwin" else 1e6 / 1024
+    return Measured(time.perf_counter() - started, usage.ru_maxrss / unit, output)

@@ -1,0 +1,1 @@
+"""Checkpoints to model folders. Installed as `esc_cli.export`."""

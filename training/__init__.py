@@ -1,0 +1,1 @@
+"""Corpora to checkpoints. Installed as `esc_cli.training`."""

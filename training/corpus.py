@@ -1,0 +1,161 @@
+"""Labelled sentences, from corpora and from an inventory's own examples and definitions."""
+
+from __future__ import annotations
+
+import functools
+import random
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from esc_cli.document import Sentence, Target
+from esc_cli.engine.batching import Floats
+from esc_cli.engine.question import Question
+from esc_cli.errors import EscError
+from esc_cli.formats.answers import gold_of, read_answers
+from esc_cli.formats.reading import Reader
+from esc_cli.formats.wic import Pair, gold_beside, read_pairs
+from esc_cli.inventory.base import Inventory, Sense
+from esc_cli.inventory.opening import open_inventory
+from esc_cli.text.examples import definition_words, example_words
+
+from .recipe import CorpusSpec
+
+# SemCor gives every name one of these lemmas, which no other corpus does.
+_NAME_LEMMAS = ("person", "group", "location")
+
+
+@dataclass(slots=True)
+class Label:
+    """A question and the indices of its right senses, any of which will do."""
+
+    question: Question
+    gold: tuple[int, ...]
+    teacher: Floats | None = None
+    shortlist: Floats | None = None
+
+    @property
+    def sense(self) -> Sense:
+        return self.question.senses[self.gold[0]]
+
+
+Example = list[Label]
+"""The labels of one sentence."""
+
+
+@functools.cache
+def bare(sense: Sense) -> Sense:
+    """The sense as a plain dictionary would give it: a lemma and a definition."""
+    return Sense(f"bare {sense.id}", sense.lemma, sense.pos, sense.gloss)
+
+
+@dataclass
+class Corpus:
+    spec: CorpusSpec
+    inventory: Inventory
+    examples: list[Example]
+    counts: Counter[str] = field(default_factory=Counter)
+    """How often each sense is gold, if this corpus is counted."""
+    pairs: list[Pair] = field(default_factory=list)
+    """What a Word-in-Context corpus has in place of examples."""
+
+    @property
+    def name(self) -> str:
+        return Path(self.spec.path).name if self.spec.path else self.spec.source
+
+    @property
+    def natural(self) -> bool:
+        """Whether senses are as frequent here as in running text."""
+        return self.spec.source in ("corpus", "unlabelled")
+
+    def labels(self) -> list[Label]:
+        return [label for example in self.examples for label in example]
+
+
+@functools.cache
+def _inventory(path: Path | None) -> Inventory:
+    return open_inventory(path)
+
+
+def load_corpus(spec: CorpusSpec, data: Path, dev: bool = False) -> Corpus:
+    """Words with one sense are left out, since there is nothing to learn or decide."""
+    inventory = _inventory(data / spec.inventory if spec.inventory else None)
+    rng = random.Random(0)  # Runs that differ in their seeds still share their data.
+    examples: Iterable[Example]
+    if spec.source in ("examples", "definitions"):
+        examples = _from_inventory(inventory, spec.source)
+    elif spec.path is None:
+        raise EscError(f"a corpus of source {spec.source!r} needs a path")
+    elif spec.source == "wic":
+        pairs = read_pairs(str(data / spec.path), str(data / (spec.gold or gold_beside(spec.path))))
+        return Corpus(
+            spec, inventory, [], pairs=rng.sample(pairs, min(len(pairs), spec.limit or len(pairs)))
+        )
+    else:
+        examples = _from_files(spec, data, inventory, dev)
+    kept = thinned(list(examples), spec, rng)
+    counts: Counter[str] = Counter()
+    if spec.counts and spec.source == "corpus":
+        counts.update(label.sense.id for example in kept for label in example)
+    ambiguous = ([one for one in example if len(one.question.senses) > 1] for example in kept)
+    corpus = Corpus(spec, inventory, [example for example in ambiguous if example], counts)
+    if not corpus.examples:
+        raise EscError(f"{corpus.name} gives no ambiguous word with a sense of {inventory.name}")
+    return corpus
+
+
+def thinned(examples: list[Example], spec: CorpusSpec, rng: random.Random) -> list[Example]:
+    """Apply `shots` and `limit`, choosing at random."""
+    if not spec.shots and not spec.limit:
+        return examples
+    labels = [label for example in examples for label in example]
+    rng.shuffle(labels)
+    if spec.shots:
+        by_sense: dict[str, list[Label]] = {}
+        for label in labels:
+            by_sense.setdefault(label.sense.id, []).append(label)
+        few = {id(label) for group in by_sense.values() for label in group[: spec.shots]}
+        labels = [label for label in labels if id(label) in few]
+    if spec.limit:
+        labels = [label for label in labels if len(label.question.senses) > 1][: spec.limit]
+    chosen = set(map(id, labels))
+    return [[label for label in example if id(label) in chosen] for example in examples]
+
+
+def _from_inventory(inventory: Inventory, source: str) -> Iterator[Example]:
+    for lemma, pos in list(inventory.words()):
+        senses = inventory.lookup(lemma, pos)
+        for index, sense in enumerate(senses if len(senses) > 1 else ()):
+            texts = example_words(sense) if source == "examples" else [definition_words(sense)]
+            for words, first, stop in texts:
+                yield [Label(Question(words, first, stop, senses), (index,))]
+
+
+def _from_files(spec: CorpusSpec, data: Path, inventory: Inventory, dev: bool) -> Iterator[Example]:
+    stem = data / str(spec.path)
+    spellings = (Path(f"{stem}{ending}") for ending in ("", ".data.xml", ".data.xml.gz"))
+    path = str(next(filter(Path.is_file, spellings), stem))
+    labelled = spec.source == "corpus"
+    keys = (read_answers(str(data / spec.gold)) if spec.gold else gold_of(path)) if labelled else {}
+    documents: dict[str, int] = {}
+    for sentence in Reader(inventory).sentences(path):
+        number = documents.setdefault(sentence.document, len(documents) + 1)
+        if spec.hold_out_every and (number % spec.hold_out_every == 0) != dev:
+            continue
+        example = []
+        for target in sentence.targets:
+            senses = inventory.candidates(target.lemma, target.pos)
+            right = keys.get(target.id, ())
+            gold = tuple(index for index, sense in enumerate(senses) if sense.id in right)
+            telling = gold and not 1 < len(senses) == len(gold)
+            if (telling or not labelled) and not _is_name(target, sentence):
+                question = Question(sentence.words, target.first, target.stop, senses)
+                example.append(Label(question, gold))
+        yield example
+
+
+def _is_name(target: Target, sentence: Sentence) -> bool:
+    word = sentence.words[target.first].lower()
+    return target.lemma in _NAME_LEMMAS and not re.fullmatch(f"{target.lemma}s?|people", word)
