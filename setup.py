@@ -23,7 +23,7 @@ LACKS_GPU_BUILD = (
     " and (sys_platform != 'win32' or platform_machine != 'AMD64')"
 )
 EXPORT = ["torch>=2.6", "transformers>=4.57", "onnx>=1.17"]
-TRAIN = [*EXPORT, "scipy>=1.11", "sentence-transformers>=5"]
+TRAIN = [*EXPORT, "scipy>=1.11", "sentence-transformers>=6"]
 
 
 class BuildWithWordNet(build_py):
@@ -59,7 +59,7 @@ setup(
     install_requires=[
         "click>=8.2",
         "filelock>=3.13",
-        "HanTa>=1.1",
+        "HanTa~=1.2.1",
         "huggingface-hub>=0.30",
         "lxml>=5",
         "msgspec>=0.19",
@@ -73,6 +73,7 @@ setup(
     ],
     extras_require={
         "cuda": [f"onnxruntime-gpu[cuda,cudnn]>=1.27; {HAS_GPU_BUILD}"],
+        "bench": [*EXPORT, "matplotlib", "nltk"],
         "export": EXPORT,
         "optimum": [*EXPORT, "optimum-onnx"],
         "train": TRAIN,
@@ -83,9 +84,12 @@ setup(
             "torch==2.13.0",
             "hypothesis",
             "mypy",
+            "psutil",
             "pytest",
+            "pytest-xdist",
             "ray[data]",
             "ruff",
+            "scipy-stubs",
             "spacy>=3.7",
             "types-lxml",
             "types-tqdm",

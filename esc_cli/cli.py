@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import io
 import os
@@ -64,6 +65,8 @@ def cli() -> None:
 def main() -> None:
     # NumPy's products here are small, and its spinning threads would take the model's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A window of sentences is many small objects without cycles, which are not worth searching.
+    gc.set_threshold(200_000)
     # A scheduler's SIGTERM should clean up as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):

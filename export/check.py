@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.examples import example_words
 
 
+@functools.cache
 def sample_questions(count: int) -> list[Question]:
     """Ambiguous words in WordNet's example sentences, which every installation has."""
     inventory, rng = wordnet(), random.Random(0)

@@ -10,7 +10,7 @@ import msgspec
 import torch
 
 from esc_cli.atomic import replacing
-from esc_cli.engine.settings import Card, EscherEncoding, ShortlistEncoding
+from esc_cli.engine.settings import Card, EscherEncoding, Settings, ShortlistEncoding
 from esc_cli.errors import ModelError
 
 FORMAT = 1
@@ -32,6 +32,8 @@ class Checkpoint:
     space: Tensors = field(default_factory=dict)
     """A shortlist's `SenseSpace`."""
     counts: dict[str, int] = field(default_factory=dict)
+    tuning: Settings | None = None
+    """The weights of the decision rule until an export is calibrated; its parts are unset."""
     training: dict[str, Any] = field(default_factory=dict)
     """What a run needs to go on. Export ignores it."""
 
@@ -42,6 +44,7 @@ class Checkpoint:
     def save(self, path: Path) -> None:
         plain = {"card": msgspec.to_builtins(self.card), "kind": self.kind, "format": FORMAT}
         plain["encoding"] = msgspec.to_builtins(self.encoding)
+        plain["tuning"] = msgspec.to_builtins(self.tuning)
         with replacing(path) as draft, draft.open("wb") as file:
             torch.save(vars(self) | plain, file)
 
@@ -53,4 +56,5 @@ class Checkpoint:
         values = {key: value for key, value in saved.items() if key not in ("format", "kind")}
         values["card"] = msgspec.convert(saved["card"], Card)
         values["encoding"] = msgspec.convert(saved["encoding"], encoding)
+        values["tuning"] = msgspec.convert(saved.get("tuning"), Settings | None)
         return cls(**values)

@@ -65,7 +65,7 @@ def write_model(
     tokenizers = [json.loads(checkpoint.tokenizer) for checkpoint in checkpoints]
     if any(tokenizer["model"] != tokenizers[0]["model"] for tokenizer in tokenizers):
         raise ModelError("the two checkpoints have different vocabularies; export them apart")
-    settings, store = Settings(card=checkpoints[0].card), Store(folder / names.WEIGHTS)
+    settings, store = _tuning(checkpoints), Store(folder / names.WEIGHTS)
     counts: dict[str, int] = {}
     for checkpoint in checkpoints:
         part = _Exporter(checkpoint, options, report).write(folder, store)
@@ -83,6 +83,20 @@ def write_model(
     (folder / names.COUNTS).write_bytes(packed)
     names.write_settings(settings, folder)
     return settings
+
+
+def _tuning(checkpoints: Sequence[Checkpoint]) -> Settings:
+    """Each network brings its own weights, and the shortlist those for both together."""
+    ordered = sorted(checkpoints, key=lambda checkpoint: checkpoint.kind != "shortlist")
+    first, last = (ordered[index].tuning or Settings() for index in (0, -1))
+    data = dict.fromkeys(name for one in ordered for name in one.card.training_data)
+    licence = "; ".join(dict.fromkeys(one.card.licence for one in ordered))
+    return replace(
+        first,
+        card=replace(ordered[0].card, licence=licence, training_data=tuple(data)),
+        known=replace(first.known, escher=last.known.escher),
+        unknown=replace(first.unknown, escher=last.unknown.escher),
+    )
 
 
 class _Exporter:

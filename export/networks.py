@@ -66,10 +66,9 @@ class Network(nn.Module):
     def runner(self) -> Runner:
         """This network as the engine runs it."""
 
-        count, on_cpu = threads(), self.device.type == "cpu"
+        on_cpu = self.device.type == "cpu"
 
         def infer(batch: Batch) -> Floats:
-            torch.set_num_threads(count)  # The setting is a thread's own.
             with torch.no_grad(), torch.autocast(self.device.type, enabled=not on_cpu):
                 return self.read(batch).cpu().numpy()
 
@@ -134,7 +133,7 @@ def rebuild(checkpoint: Checkpoint) -> Network:
 def decider(checkpoint: Checkpoint, runner: Runner, settings: Settings | None = None) -> Decider:
     """The production decision rule, for a checkpoint's network run by `runner`."""
     vocabulary, encoding = Vocabulary(checkpoint.tokenizer), checkpoint.encoding
-    settings = settings or Settings()
+    settings = settings or checkpoint.tuning or Settings()
     if isinstance(encoding, EscherEncoding):
         escher = Escher(EscherEncoder(vocabulary, encoding), runner)
         return Decider(settings, "full", escher=escher, counts=checkpoint.counts)

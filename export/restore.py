@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import onnx
 import torch
+from msgspec.structs import replace
 from onnx import numpy_helper
 
 from esc_cli.engine import model as names
@@ -48,4 +49,5 @@ def restore(model: Model, kind: str) -> Checkpoint:
         weights=weights,
         space=space if kind == "shortlist" else {},
         counts=model.counts(),
+        tuning=replace(model.settings, escher=None, shortlist=None),
     )

@@ -23,8 +23,8 @@ from .recipe import ContrastiveStage
 from .task import Setup, Task
 
 try:
-    from sentence_transformers.losses import ContrastiveLoss
-    from sentence_transformers.models import Pooling
+    from sentence_transformers.sentence_transformer.losses import ContrastiveLoss
+    from sentence_transformers.sentence_transformer.modules import Pooling
 except ModuleNotFoundError as error:
     raise MissingExtraError(error.name, "train") from None
 
@@ -43,7 +43,7 @@ class _SentenceEncoder(nn.Module):
         texts, device = features["ids"], self.network.device
         order = torch.tensor([len(text) for text in texts]).argsort(stable=True)
         means = []
-        for group in order.split(_GROUP if device.type == "cpu" else len(texts)):
+        for group in torch.split(order, _GROUP if device.type == "cpu" else len(texts)):
             batch = pad([Tokens(list(texts[index])) for index in group])
             mask = torch.tensor(
                 np.arange(batch.ids.shape[1]) < batch.lengths[:, None], device=device

@@ -17,7 +17,7 @@ from esc_cli.source import Source
 
 RECIPES = Path(__file__).with_name("recipes")
 
-_ALSO_BUNDLED = ("dev", "precision")
+_ALSO_BUNDLED = ("dev", "precision", "checks")
 
 Count = Annotated[int, Meta(ge=1)]
 Positive = Annotated[float, Meta(gt=0)]
@@ -82,6 +82,8 @@ class Training(Strict, kw_only=True, frozen=True, tag_field="kind"):
     save_seconds: float = 240.0
     precision: Literal["auto", "int8", "float32"] = "auto"
     """Of the exported CPU graph."""
+    checks: Count = 200
+    """Targets on which the export is compared with torch."""
 
 
 class EscherStage(Training, kw_only=True, frozen=True, tag="escher"):
@@ -125,6 +127,7 @@ class BundleStage(Strict, kw_only=True, frozen=True, tag_field="kind", tag="bund
     dev: tuple[CorpusSpec, ...] = ()
     doubt: Share = 0.8
     rivals: Annotated[int, Meta(ge=2)] = 4
+    checks: Count = 200
     precision: Literal["auto", "int8", "float32"] = "auto"
 
 

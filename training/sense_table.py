@@ -100,7 +100,7 @@ class SenseTable(nn.Module):
     def space(self, earlier: dict[str, Tensor]) -> dict[str, Tensor]:
         """The arrays of a `SenseSpace`. Senses known only to an earlier model stay as they were."""
         rows = torch.tensor(list(self.rows.values()), device=self.links.device)
-        vectors = torch.cat([self(part)[0] for part in rows.split(4096)]).half().cpu()
+        vectors = torch.cat([self(part)[0] for part in torch.split(rows, 4096)]).half().cpu()
         fingerprints = torch.tensor(list(self.rows))
         if earlier:
             others = ~torch.isin(earlier["fingerprints"], fingerprints)

@@ -10,7 +10,6 @@ import numpy as np
 
 from esc_cli.engine.batching import Floats
 from esc_cli.engine.decision import Decider, best
-from esc_cli.engine.settings import Calibration, Settings, Weights
 
 from .bridge import networks
 from .corpus import Corpus, Example, Label
@@ -29,13 +28,7 @@ class SenseTask(Task[Item]):
 
     def validate(self) -> dict[str, float]:
         """F1 on the ambiguous targets of each development corpus, by the production rule."""
-        weights = Calibration(
-            shortlist=Weights(shortlist=1, prior=self.stage.prior),
-            escher=Weights(escher=1, prior=self.stage.prior),
-        )
-        decider = networks.decider(
-            self.checkpoint(), self.network.runner(), Settings(known=weights)
-        )
+        decider = networks.decider(self.checkpoint(), self.network.runner())
         return {corpus.name: f1(decider, corpus.labels()) for corpus in self.setup.dev}
 
     def batches(self, items: list[Item], rng: random.Random) -> list[list[Item]]:

@@ -165,7 +165,7 @@ class ShortlistTask(SenseTask[ShortlistItem]):
         candidates = [rows for item in items for rows in item.rows]
         most = max(map(len, candidates))
         grid = torch.tensor([rows + rows[:1] * (most - len(rows)) for rows in candidates])
-        rows, columns = grid.to(device).unique(return_inverse=True)
+        rows, columns = torch.unique(grid.to(device), return_inverse=True)
         whole, read = (scale * (targets @ v.T).float().gather(1, columns) for v in self.table(rows))
         answers = [answer for item in items for answer in item.answers]
         loss = choice_loss(whole, answers)

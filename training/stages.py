@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -96,21 +96,15 @@ class Run:
                 stored(stage.shortlist, "shortlist", self.output),
                 stored(stage.escher, "escher", self.output),
             ]
-            card = structs.replace(
-                self.recipe.card,
-                training_data=tuple(
-                    dict.fromkeys(parts[0].card.training_data + parts[1].card.training_data)
-                ),
-            )
-            parts[0] = replace(parts[0], card=card)
         else:
             parts = [reading.read_checkpoint(self.output / name)]
-        options = folder.ExportOptions(stage.precision)
+        options = folder.ExportOptions(stage.precision, stage.checks)
         with folder.new_model_folder(self.model_folder(name)) as draft:
             folder.write_model(parts, draft, options, lambda text: self._say(name, text))
             model = Model(draft)
             if isinstance(stage, BundleStage):
-                model.store(doubt=stage.doubt, rivals=stage.rivals)
+                card = structs.replace(model.settings.card, name=self.recipe.card.name)
+                model.store(card=card, doubt=stage.doubt, rivals=stage.rivals)
             self._calibrate(name, stage, model)
         self._say(name, f"wrote {self.model_folder(name)}")
 
@@ -159,9 +153,9 @@ def _task(stage: TrainingStage, setup: Setup) -> Task[Any]:
 def _refuse_other_settings(saved: Checkpoint, stage: TrainingStage, path: Path) -> None:
     before = msgspec.convert(saved.training["stage"], TrainingStage)
     for key in stage.__struct_fields__:
-        if key not in ("save_seconds", "precision") and getattr(before, key, None) != getattr(
-            stage, key
-        ):
+        if key not in ("save_seconds", "precision", "checks") and getattr(
+            before, key, None
+        ) != getattr(stage, key):
             raise EscError(
                 f"{path} was begun with another `{key}`; restore it, or choose another -o"
             )

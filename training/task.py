@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from esc_cli.engine.decision import Decider
+from esc_cli.engine.settings import Calibration, Settings, Weights
 from esc_cli.engine.vocabulary import Vocabulary
 
 from .bridge import Checkpoint, Network
@@ -76,4 +77,12 @@ class Task(ABC, Generic[Item]):
     def checkpoint(self) -> Checkpoint:
         weights = {name: value.cpu() for name, value in self.network.state_dict().items()}
         counts = Counter(self.setup.origin.counts) | self.counts
-        return replace(self.setup.origin, weights=weights, counts=dict(counts), training={})
+        prior = self.stage.prior
+        as_trained = Calibration(
+            shortlist=Weights(shortlist=1, prior=prior),
+            escher=Weights(escher=1, prior=prior),
+            both=Weights(shortlist=0.6, escher=0.6, prior=prior),
+        )
+        origin = self.setup.origin
+        tuning = origin.tuning or Settings(known=as_trained, unknown=as_trained)
+        return replace(origin, weights=weights, counts=dict(counts), tuning=tuning, training={})

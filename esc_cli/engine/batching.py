@@ -95,6 +95,10 @@ class Runner:
         self, inputs: Sequence[Tokens], plan: Iterator[tuple[int, list[int]]]
     ) -> Iterator[_Result]:
         """Networks work in threads, a few batches ahead of the caller."""
+        if len(self.networks) == 1 and self.batching.step == 1:  # One core has nothing to overlap.
+            for width, members in plan:
+                yield from self._run(self.networks[0], inputs, members, width)
+            return
         idle: queue.SimpleQueue[Network] = queue.SimpleQueue()
         for network in self.networks:
             idle.put(network)

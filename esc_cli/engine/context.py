@@ -2,39 +2,53 @@
 
 from __future__ import annotations
 
+import itertools
+
 from esc_cli.engine.question import Question
-from esc_cli.engine.vocabulary import Ids, Vocabulary
+from esc_cli.engine.vocabulary import Vocabulary
 
 
-def marked_context(
-    vocabulary: Vocabulary,
-    question: Question,
-    markers: tuple[str, str],
-    room: int,
-    reach: int | None = None,
-    tidy: bool = True,
-) -> tuple[list[int], int, int]:
-    """At most `room` tokens and `reach` words a side, and where the target starts and stops."""
-    words, first, stop = question[:3]
-    opening, closing = map(vocabulary.marker, markers)
-    reach = min(room, reach or room)
+def flattened(
+    vocabulary: Vocabulary, words: list[str], tidy: bool = True
+) -> tuple[list[int], list[int]]:
+    """A sentence's token ids, and where each word starts among them, with their end last."""
+    pieces = [vocabulary.word(word, tidy) for word in words]
+    starts = itertools.accumulate(map(len, pieces), initial=0)
+    return list(itertools.chain.from_iterable(pieces)), list(starts)
 
-    def encode(part: list[str]) -> list[int]:
-        return [token for word in part for token in word_ids(word)]
 
-    def word_ids(word: str) -> Ids:
-        # A marker made of plain text must not be forged by the corpus.
-        if len(opening) > 1 and (markers[0] in word or markers[1] in word):
-            for marker in markers:
-                word = word.replace(marker, f"{marker[0]} {marker[1:]}")
-        return vocabulary.word(word, tidy)
+class Marking:
+    """Tokenises a sentence once for all its targets, if they are asked one after another."""
 
-    room -= len(opening) + len(closing)
-    target = encode(words[first : min(stop, first + room)])[: max(1, room // 2)]
-    left = encode(words[max(0, first - reach) : first])
-    right = encode(words[stop : stop + reach])
-    room = max(0, room - len(target))
-    keep = min(len(left), max(room // 2, room - len(right)))
-    left, right = left[len(left) - keep :], right[: room - keep]
-    start = len(left) + len(opening)
-    return [*left, *opening, *target, *closing, *right], start, start + len(target)
+    def __init__(self, vocabulary: Vocabulary, markers: tuple[str, str], tidy: bool = True) -> None:
+        self.vocabulary, self.markers, self.tidy = vocabulary, markers, tidy
+        self.opening, self.closing = map(vocabulary.marker, markers)
+        self._words: list[str] = []
+        self._tokens = flattened(vocabulary, [])
+
+    def context(
+        self, question: Question, room: int, reach: int | None = None
+    ) -> tuple[list[int], int, int]:
+        """At most `room` tokens and `reach` words a side, and where the target starts and stops."""
+        words, first, stop = question[:3]
+        if words is not self._words:
+            self._words = words
+            self._tokens = flattened(self.vocabulary, self._defused(words), self.tidy)
+        ids, starts = self._tokens
+        reach = reach or len(words)
+        room -= len(self.opening) + len(self.closing)
+        start, end = starts[first], starts[stop]
+        target = ids[start : min(end, start + max(1, room // 2))]
+        room = max(0, room - len(target))
+        before = start - starts[max(0, first - reach)]
+        after = starts[min(len(words), stop + reach)] - end
+        before = min(before, max(room // 2, room - after))
+        left, right = ids[start - before : start], ids[end : end + min(after, room - before)]
+        place = before + len(self.opening)
+        return [*left, *self.opening, *target, *self.closing, *right], place, place + len(target)
+
+    def _defused(self, words: list[str]) -> list[str]:
+        """A marker made of plain text must not be forged by the corpus."""
+        for marker in self.markers if len(self.opening) > 1 else ():
+            words = [word.replace(marker, f"{marker[0]} {marker[1:]}") for word in words]
+        return words

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from esc_cli.engine.batching import Floats, Runner, Tokens
-from esc_cli.engine.context import marked_context
+from esc_cli.engine.context import Marking
 from esc_cli.engine.glosses import hinted_gloss, paper_gloss
 from esc_cli.engine.question import Question
 from esc_cli.engine.settings import EscherEncoding
@@ -32,6 +33,7 @@ class EscherEncoder:
         self.vocabulary, self.encoding = vocabulary, encoding
         self.gloss = functools.lru_cache(maxsize=50_000)(self._gloss)
         self._paper = encoding.glosses == "paper"
+        self._marking = Marking(vocabulary, encoding.markers, tidy=not self._paper)
         frame = (vocabulary.pair_before, vocabulary.between, vocabulary.pair_after)
         self._room = encoding.max_length - sum(map(len, frame))
         self._gloss_room = self._room - min(128, self._room // 2)
@@ -39,14 +41,8 @@ class EscherEncoder:
     def encode(self, question: Question) -> Encoded:
         """One input. The context gives way to the definitions; `groups` makes those fit."""
         vocabulary, glosses = self.vocabulary, [self.gloss(sense) for sense in question.senses]
-        context, first, stop = marked_context(
-            vocabulary,
-            question,
-            self.encoding.markers,
-            room=self._room - sum(map(len, glosses)),
-            reach=self.encoding.context_words,
-            tidy=not self._paper,
-        )
+        room = self._room - sum(map(len, glosses))
+        context, first, stop = self._marking.context(question, room, self.encoding.context_words)
         ids = [*vocabulary.pair_before, *context, *vocabulary.between]
         second, spans = len(ids), []
         for gloss in glosses:
@@ -96,17 +92,18 @@ class Escher:
                 places.append((row, order[part]))
         for index, states in self.runner([encoded.tokens for encoded in inputs]):
             row, members = places[index]
-            row[members] = self._span_scores(inputs[index], states.astype(np.float64))
+            row[members] = self._span_scores(inputs[index], states)
         return scores
 
-    def _span_scores(self, encoded: Encoded, states: Floats) -> Floats:
-        first, last = np.array(encoded.spans).T
-        scores: Floats = states[first, 0] + states[last, 1]
+    def _span_scores(self, encoded: Encoded, states: Floats) -> list[float]:
+        scores = [states.item(first, 0) + states.item(last, 1) for first, last in encoded.spans]
         if weight := self.encoder.encoding.cosine:
             spans = (encoded.target, *encoded.spans)
-            sums = np.stack([states[start : end + 1, 2:].sum(0) for start, end in spans])
-            sums /= np.linalg.norm(sums, axis=1, keepdims=True)
-            scores += weight * (sums[1:] @ sums[0])
+            sums = np.array([np.add.reduce(states[a : b + 1, 2:], 0, np.float32) for a, b in spans])
+            products = (sums @ sums.T).tolist()
+            for index in range(1, len(spans)):
+                norms = math.sqrt(products[0][0] * products[index][index])
+                scores[index - 1] += weight * products[0][index] / norms
         return scores
 
 

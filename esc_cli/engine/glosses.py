@@ -6,9 +6,9 @@ from esc_cli.inventory.base import Sense
 
 
 def paper_gloss(sense: Sense) -> str:
-    """The definition as the ESCHER paper writes it: capitalised, with a period."""
+    """The definition as the ESCHER paper writes it: capitalised, with a period added."""
     text = sense.gloss if sense.paper_gloss is None else sense.paper_gloss
-    return text.capitalize().removesuffix(".") + "."
+    return text.capitalize() + "."
 
 
 def hinted_gloss(sense: Sense) -> str:

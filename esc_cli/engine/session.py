@@ -27,9 +27,10 @@ onnxruntime.set_default_logger_severity(4)
 VERSION: str = onnxruntime.__version__
 
 _CUDA = "CUDAExecutionProvider"
-_FAILURES = (
+_FAILURES: tuple[type[Exception], ...] = (
     *(one for one in vars(native).values() if isinstance(one, type) and issubclass(one, Exception)),
     RuntimeError,
+    MemoryError,
 )
 _NO_MEMORY = re.compile(
     r"Available memory of|Failed to allocate|out of memory|ALLOC_FAILED|bad[_ ]alloc", re.I
@@ -97,7 +98,7 @@ class Session:
             values["mask"] = (positions < batch.lengths[:, None]).astype(np.int32)
         try:
             states: Floats = self._session.run(None, {key: values[key] for key in self._inputs})[0]
-        except (*_FAILURES, MemoryError) as error:
+        except _FAILURES as error:
             if isinstance(error, MemoryError) or _NO_MEMORY.search(str(error)):
                 raise OutOfMemoryError(
                     "the device has too little free memory for one input"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from esc_cli.engine.batching import Floats, Runner, Tokens
-from esc_cli.engine.context import marked_context
+from esc_cli.engine.context import Marking, flattened
 from esc_cli.engine.glosses import entry_gloss
 from esc_cli.engine.question import Question
 from esc_cli.engine.sense_space import SenseSpace
@@ -33,18 +33,19 @@ class ShortlistEncoder:
     def __init__(self, vocabulary: Vocabulary, encoding: ShortlistEncoding) -> None:
         self.vocabulary, self.encoding = vocabulary, encoding
         self._room = encoding.max_length - len(vocabulary.single([]))
+        self._marking = Marking(vocabulary, encoding.markers) if encoding.markers else None
 
     def gloss(self, sense: Sense) -> Tokens:
         vocabulary, room = self.vocabulary, min(self.encoding.gloss_tokens, self._room)
-        if self.encoding.markers is None:
+        if self._marking is None:
             return Tokens(vocabulary.single(vocabulary.text(entry_gloss(sense))[:room]))
-        opening, closing = map(vocabulary.marker, self.encoding.markers)
+        opening, closing = self._marking.opening, self._marking.closing
         text = vocabulary.text(sense.gloss)[: room - len(opening) - len(closing)]
         return Tokens(vocabulary.single([*opening, *text, *closing]))
 
     def readings(self, questions: Sequence[Question]) -> list[Reading]:
-        if markers := self.encoding.markers:
-            contexts = (marked_context(self.vocabulary, q, markers, self._room) for q in questions)
+        if self._marking:
+            contexts = (self._marking.context(question, self._room) for question in questions)
             inputs = [Tokens(self.vocabulary.single(ids)) for ids, _, _ in contexts]
             return [Reading(one, [(index, 0, len(one.ids))]) for index, one in enumerate(inputs)]
         sentences = itertools.groupby(enumerate(questions), key=lambda pair: id(pair[1].words))
@@ -52,9 +53,7 @@ class ShortlistEncoder:
 
     def _windows(self, asked: list[tuple[int, Question]]) -> list[Reading]:
         """A long sentence is read in overlapping windows, each target away from the edges."""
-        pieces = [self.vocabulary.word(word) for word in asked[0][1].words]
-        starts = list(itertools.accumulate(map(len, pieces), initial=0))
-        ids = list(itertools.chain.from_iterable(pieces))
+        ids, starts = flattened(self.vocabulary, asked[0][1].words)
         room, shift = self._room, len(self.vocabulary.before)
         stride, margin = room - 2 * (room // 6), room // 6
         windows: dict[int, Reading] = {}
@@ -85,7 +84,8 @@ class Shortlist:
         means = np.empty((len(questions), self.space.width))
         for number, states in self.runner([reading.tokens for reading in readings]):
             for index, first, stop in readings[number].targets:
-                means[index] = states[first:stop].sum(0, dtype=np.float64) / (stop - first)
+                span = states[first:stop]
+                means[index] = span[0] if len(span) == 1 else span.mean(0, np.float64)
         return self.space.targets(means)
 
     def scores(self, questions: Sequence[Question], vectors: Floats) -> list[Floats]:
@@ -93,10 +93,10 @@ class Shortlist:
         learned = [self.space.learned(question.senses) for question in questions]
         unknown = (q.senses for q, rows in zip(questions, learned, strict=True) if rows is None)
         read = self._read_glosses(list(dict.fromkeys(itertools.chain.from_iterable(unknown))))
-        scale, scores = self.encoder.encoding.scale, []
-        for question, rows, vector in zip(questions, learned, vectors, strict=True):
+        scores, scaled = [], (self.encoder.encoding.scale * vectors).astype(np.float32)
+        for question, rows, vector in zip(questions, learned, scaled, strict=True):
             senses = np.stack([read[sense] for sense in question.senses]) if rows is None else rows
-            scores.append(scale * (senses @ vector))
+            scores.append(senses.dot(vector))
         return scores
 
     def _read_glosses(self, senses: list[Sense]) -> Mapping[Sense, Floats]:

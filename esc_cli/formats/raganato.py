@@ -115,7 +115,7 @@ def _sentence(element: Element, default_id: str, document: str, source: str) -> 
     targets = []
     for word in element.iter("{*}wf", "{*}instance"):
         text = "".join(word.itertext()) if len(word) else word.text or ""
-        if word.tag[-1] == "e":
+        if str(word.tag).endswith("instance"):
             targets.append(_target(word, len(words), source))
         words.append(text.strip())
     limits.check_words(words, source, element.sourceline)

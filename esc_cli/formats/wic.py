@@ -59,7 +59,8 @@ def gold_beside(path: str) -> str:
 
 
 def read_pairs(path: str, gold: str | None = None) -> list[Pair]:
-    source, pairs = Source(path), []
+    source = Source(path)
+    pairs: list[Pair] = []
     for line, record in _records(source):
         try:
             pair = (
@@ -121,7 +122,8 @@ def _from_object(record: dict[str, Any], number: int) -> Pair:
 
 def _answered(pairs: list[Pair], source: Source) -> list[Pair]:
     """Answers that carry ids are matched by them, and others by their order."""
-    answers, line = [], 0
+    answers: list[tuple[int, object, bool]] = []
+    line = 0
     for line, record in _records(source):
         name, tag = (
             (None, record) if isinstance(record, str) else (record.get("id"), record.get("tag"))

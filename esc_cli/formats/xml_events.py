@@ -35,7 +35,7 @@ def events(source: Source) -> Iterator[list[Event] | None]:
                 continue
             parser.feed(chunk if started else chunk.lstrip())
             started = started or not chunk.isspace()
-            found: list[Event] = list(parser.read_events())  # type: ignore[arg-type]
+            found: list[Event] = list(parser.read_events())
             if (
                 not checked
                 and (root := next((e for k, e in found if k == "start"), None)) is not None
@@ -44,7 +44,7 @@ def events(source: Source) -> Iterator[list[Event] | None]:
                 checked = True
             yield found
         parser.close()
-        yield list(parser.read_events())  # type: ignore[arg-type]
+        yield list(parser.read_events())
     except etree.XMLSyntaxError as error:
         problem = re.sub(r",? line \d+, column \d+$", "", error.msg).strip().splitlines()[0]
         raise InputError(source.name, error.lineno or 1, f"bad XML: {problem}") from None
@@ -52,6 +52,6 @@ def events(source: Source) -> Iterator[list[Event] | None]:
 
 def _refuse_entities(root: Element, source: Source) -> None:
     declarations = root.getroottree().docinfo.internalDTD
-    if declarations is not None and declarations.entities():  # type: ignore[attr-defined]
+    if declarations is not None and declarations.entities():
         problem = "the DOCTYPE declares entities, which esc does not expand; write them out"
         raise InputError(source.name, root.sourceline, problem)

@@ -34,7 +34,7 @@ class Entry(NamedTuple):
     synonyms: tuple[str, ...] = ()
     hypernym: str | None = None
     examples: tuple[str, ...] = ()
-    count: int = 0
+    frequency: int = 0
     rank: int | None = None
 
 
@@ -104,5 +104,5 @@ def _sense(entry: Entry, source: str) -> Sense:
         hypernym=entry.hypernym,
         examples=entry.examples,
         rank=entry.rank,
-        count=entry.count,
+        count=entry.frequency,
     )

@@ -70,7 +70,7 @@ def _senses(entry: Element) -> Iterator[Entry]:
             gloss="",
             synset=sense.get("synset"),
             examples=_texts(sense, "Example"),
-            count=sum(int(count) for count in _texts(sense, "Count") if count.isdecimal()),
+            frequency=sum(int(count) for count in _texts(sense, "Count") if count.isdecimal()),
             rank=rank,
         )
 

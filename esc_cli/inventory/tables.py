@@ -139,5 +139,5 @@ def _entry(record: Mapping[str, object], source: str, line: int) -> Entry:
         supersense=text("supersense") or None,
         synonyms=tuple(dict.fromkeys((lemma, *synonyms))) if synonyms else (),
         examples=several("examples", r"[|\n]"),
-        count=int(re.sub(r"[.,]0{1,2}$|\D", "", count)),
+        frequency=int(re.sub(r"[.,]0{1,2}$|\D", "", count)),
     )

@@ -84,7 +84,9 @@ class Evaluation:
 
     def _system(self, name: str, answers: Keys) -> Result:
         gold = self.gold
-        result = {"name": "stdin" if name == "-" else name} | self._figures(Score.of(gold, answers))
+        result: Result = {"name": "stdin" if name == "-" else name} | self._figures(
+            Score.of(gold, answers)
+        )
         for kind, ids in (
             ("unanswered", gold.keys() - answers),
             ("unknown", answers.keys() - gold),

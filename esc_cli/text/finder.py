@@ -63,14 +63,14 @@ class Finder:
             guess = tags[target.first if tags[target.first].pos == "VERB" else target.stop - 1]
             likely = sorted(PARTS_OF_SPEECH, key=lambda pos: pos != (normal_pos(guess.pos) or NOUN))
             given = normal_pos(target.pos)
-            options = (self._marked(form, pos, guess) for pos in ([given] if given else likely))
+            options = (
+                self.lemmatiser.as_pos(form, pos, guess.inflected)
+                for pos in ([given] if given else likely)
+            )
             found = next(filter(None, options), None) or Lemma(form, likely[0])
             if not target.lemma:
                 target.lemma, target.other_lemmas = found.lemma, found.others
             target.pos = target.pos or found.pos
-
-    def _marked(self, form: str, pos: str, guess: Tag) -> Lemma | None:
-        return self.lemmatiser.as_pos(form.replace("_", "-"), pos, guess.inflected)
 
     def _is_name(
         self, found: Lemma, words: list[str], tags: list[Tag], first: int, stop: int

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from typing import NamedTuple
 
 from esc_cli.inventory.base import (
@@ -54,9 +55,13 @@ class Lemmatiser:
         return None
 
     def as_pos(self, form: str, pos: str, inflected: bool = False) -> Lemma | None:
-        spellings = dict.fromkeys([form, *(form.replace("-", joint) for joint in ("_", ""))])
-        forms = [base for spelling in spellings for base in _bases(spelling, pos)]
-        known = [lemma for lemma in dict.fromkeys(forms) if self.inventory.lookup(lemma, pos)]
+        """Words may be joined by a hyphen, a space or nothing, otherwise than in the lemma."""
+        for spelling in dict.fromkeys(
+            [form, *(re.sub("[-_]", joint, form) for joint in ("_", "-", ""))]
+        ):
+            bases = dict.fromkeys(_bases(spelling, pos))
+            if known := [lemma for lemma in bases if self.inventory.lookup(lemma, pos)]:
+                break
         if len(known) < 2:
             return Lemma(known[0], pos) if known else None
         if known[0] == form and not inflected and pos != VERB:

@@ -37,8 +37,8 @@ def mostly_literal() -> frozenset[tuple[str, str]]:
 
 
 class Multiwords:
-    def __init__(self, inventory: Inventory, ignored: Collection[tuple[str, str]] = ()) -> None:
-        self.inventory, self.ignored = inventory, ignored
+    def __init__(self, inventory: Inventory, literal: Collection[tuple[str, str]] = ()) -> None:
+        self.inventory, self.literal = inventory, literal
         self._starting = functools.lru_cache(maxsize=50_000)(self._entries)
 
     def at(self, forms: list[str], tags: list[Tag], index: int) -> Multiword | None:
@@ -56,10 +56,18 @@ class Multiwords:
             if (
                 _spelled(parts, forms[index:stop], pos)
                 and _fits(pos, forms, tags, index, stop)
-                and not (pos == VERB and tags[stop - 1].pos == "ADP" and self._is_rare(lemma))
+                and not self._is_literal(lemma, pos, tags, stop)
             ):
                 return Multiword(lemma, pos, stop)
         return self._split(forms, tags, index) if tags[index].pos == VERB else None
+
+    def _is_literal(self, lemma: str, pos: str, tags: list[Tag], stop: int) -> bool:
+        last = tags[stop - 1].pos
+        if pos == VERB and last == PARTICLE and stop < len(tags) and tags[stop].pos in _IN_OBJECT:
+            return False  # `He looked up` is literal, but with an object it is one verb.
+        return (lemma, pos) in self.literal or (
+            pos == VERB and last == "ADP" and self._is_rare(lemma)
+        )
 
     def _is_rare(self, verb: str) -> bool:
         """A verb and a preposition that WordNet has never seen tagged are mostly just that."""
@@ -94,7 +102,7 @@ class Multiwords:
             for joint in "_'":
                 for lemma, pos in self.inventory.starting_with(first + joint):
                     parts = split_words(lemma.replace("_", " "))
-                    if len(parts) > 1 and parts[0] == first and (lemma, pos) not in self.ignored:
+                    if len(parts) > 1 and parts[0] == first:
                         found.setdefault(parts[1], []).append((lemma, pos, parts))
         return found
 

@@ -61,7 +61,8 @@ def _tagger() -> Any:
 
     # Given a bare name, HanTa would unpickle a file of that name in the working directory.
     tagger = HanoverTagger(str(files("HanTa") / "morphmodel_en.pgz"))
-    tagger.analyze_forward = functools.lru_cache(maxsize=50_000)(tagger.analyze_forward)
+    # It would work out a word's possible tags again at each occurrence.
+    tagger._tag_word = functools.lru_cache(maxsize=50_000)(tagger._tag_word)
     return tagger
 
 

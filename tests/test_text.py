@@ -1,0 +1,161 @@
+import textwrap
+
+import pytest
+from helpers import EXAMPLES, esc, failure, keys, records, saved_variants, targets, write
+from hypothesis import given
+from hypothesis import strategies as st
+
+from esc_cli import limits
+from esc_cli.document import Sentence
+from esc_cli.formats import raw
+from esc_cli.inventory.wordnet import wordnet
+from esc_cli.text.finder import Finder
+from esc_cli.text.sentences import split_sentences
+from esc_cli.text.tokens import split_words
+
+pytestmark = pytest.mark.usefixtures("here")
+
+FINDER = Finder(wordnet())
+STORY = (EXAMPLES / "story.txt").read_text()
+
+
+def lemmas(text):
+    sentences = raw.read([text], "text", FINDER, "d")
+    return " ".join(target.lemma for sentence in sentences for target in sentence.targets)
+
+
+def sentences(*pieces, by_line=False):
+    return [one for one in split_sentences(pieces, "text", by_line) if isinstance(one, Sentence)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("You can and will go.", "go"),
+        ("She has been reading it.", "read"),
+        ("Did you see it? I don't know.", "see know"),
+        ("She has a dog and is happy.", "have dog be happy"),
+        ("He did the work.", "do work"),
+        ("She found the key.", "find key"),
+        ("Both mothers-in-law wore running shoes.", "mother-in-law wear running_shoe"),
+        ("He looked up the word.", "look_up word"),
+        ("He looked the word up.", "look_up word"),
+        ("He looked it up.", "look_up"),
+        ("He looked up the hill.", "look up hill"),
+        ("Speed is his Achilles' heel.", "speed be achilles'_heel"),
+        ("Speed is his Achilles’ heel.", "speed be achilles'_heel"),
+        ("Ms Crane drove the crane.", "drive crane"),
+        ("Mr. Baker met Stephen Crane in New York.", "meet new_york"),
+        ("Turkey exports turkey.", "turkey export turkey"),
+        ("THE DOG BARKED.", "dog bark"),
+    ],
+)
+def test_targets_found(text, expected):
+    assert lemmas(text) == expected
+
+
+def test_a_wrong_tag_falls_back_to_another_part_of_speech():
+    from esc_cli.text.tagging import Tag
+
+    sentence = FINDER.fill(
+        Sentence("s", ["a", "bicycle", "lane"], []), [Tag("DET"), Tag("ADJ"), Tag("NOUN")]
+    )
+    assert (sentence.targets[0].lemma, sentence.targets[0].pos) == ("bicycle", "NOUN")
+
+
+def test_a_form_that_is_also_a_lemma_offers_the_senses_of_both():
+    found = targets(write("in.txt", "He wears glasses."), "--top-k", "99")[-1]
+    assert {choice["sense"].partition("%")[0] for choice in found["ranking"]} == {
+        "glass",
+        "glasses",
+    }
+    assert found["sense"].startswith(found["lemma"] + "%")
+
+
+def test_words_are_cut_as_in_the_training_corpora():
+    text = "Dr. O'Neil can't pay $1,000.50 for John's well-known U.S. cars--or cannot?"
+    expected = "Dr. O'Neil ca n't pay $ 1,000.50 for John 's well-known U.S. cars -- or can not ?"
+    assert split_words(text) == expected.split()
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["Ms. Crane left.", "She came back."],
+        ['"Why?" he asked.', '"I do not know.', 'Go home."', "(He went.)", "Good."],
+        ["It costs 3.5 million, e.g. here.", "Really?", "Yes!"],
+    ],
+)
+def test_sentences(expected):
+    assert [one.text for one in sentences(" ".join(expected))] == expected
+
+
+def test_a_blank_line_ends_a_sentence_and_a_line_end_does_only_on_request():
+    text = "A title\n\nthe first\nthe second"
+    assert [one.text for one in sentences(text)] == ["A title", "the first\nthe second"]
+    assert [one.text for one in sentences(text, by_line=True)] == [
+        "A title",
+        "the first",
+        "the second",
+    ]
+
+
+PARTS = st.sampled_from(["The bank", ". ", " ", "\n", "\r\n", '"', "Mr.", "n't", "?", "\f", "<&"])
+TEXTS = st.lists(PARTS | st.text(max_size=4), max_size=40).map("".join)
+
+
+@given(TEXTS, st.integers(1, 9))
+def test_offsets_index_the_source_however_it_arrives(text, size):
+    whole = sentences(text) if text else []
+    assert sentences(*(text[i : i + size] for i in range(0, len(text), size))) == whole
+    for one in whole:
+        assert text[one.offset : one.offset + len(one.text)] == one.text
+        assert [one.text[start:end] for start, end in one.spans] == one.words
+    assert "".join(word for one in whole for word in one.words) == "".join(text.split())
+
+
+def test_a_line_without_any_stop_is_cut_into_bounded_sentences():
+    found = sentences("word " * 12_000)
+    assert sum(len(one.words) for one in found) == 12_000
+    assert max(len(one.words) for one in found) <= 5000
+
+
+def test_hard_wraps_and_line_ends_change_nothing():
+    flat = "\n\n".join(" ".join(part.split()) for part in STORY.split("\n\n"))
+    wrapped = "\n\n".join(textwrap.fill(part, 20) for part in flat.split("\n\n"))
+    expected = keys(write("flat.txt", flat))
+    for text in (wrapped, *saved_variants(STORY).values()):
+        assert keys(write("other.txt", text)) == expected
+
+
+def test_jsonl_offsets_index_the_file():
+    text = "😀 R&D costs < 5%.\r\n\fThe café\r\nclosed."
+    found = records(write("in.txt", text))
+    assert [target["word"] for record in found for target in record["targets"]][-1] == "closed"
+    for record in found:
+        for target in record["targets"]:
+            assert text[record["offset"] :][target["start"] : target["end"]] == target["word"]
+
+
+def test_filters_keep_ids_stable():
+    path = EXAMPLES / "story.txt"
+    everything, some = keys(path), keys(path, "--lemma", "Bank,fall", "--pos", "n")
+    assert some == {name: key for name, key in everything.items() if key.startswith("bank%1")}
+    assert len(some) == 2
+
+
+def test_another_encoding_must_be_named():
+    path = write("in.txt", "A river.\nThe café closed.".encode("latin-1"))
+    assert "in.txt:2: this is not UTF-8 text" in failure("annotate", path, "-f", "key")
+    assert records(path, "--encoding", "latin-1")[1]["text"] == "The café closed."
+    assert "not UTF-8" in failure("annotate", write("wide.txt", "A river.".encode("utf-16-le")))
+    esc("annotate", path, "--encoding", "nonsense", code=2)
+
+
+def test_an_endless_word_is_refused():
+    path = write("in.txt", "\n" + "a" * (limits.MAX_WORD_CHARACTERS + 1))
+    assert "in.txt:2: a word has more than" in failure("annotate", path)
+
+
+def test_empty_input_is_an_empty_corpus():
+    assert esc("annotate", write("in.txt", "")).stdout.endswith('<corpus lang="en">\n</corpus>\n')

@@ -1,0 +1,206 @@
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import tiny
+import torch
+from esc_cli.export.reading import read_checkpoint
+from esc_cli.training.grid import EXPERIMENTS, read_grid
+from esc_cli.training.recipe import RECIPES, read_recipe
+from helpers import CORPUS, ESC, EXAMPLES, esc, failure, keys, scored, targets, write
+
+from esc_cli.engine.model import Model
+
+CPU = ["--device", "cpu"]
+
+
+@pytest.fixture(autouse=True)
+def task(here):
+    tiny.write_task(here)
+
+
+def f1(model, *options):
+    esc(
+        "annotate",
+        "task.data.xml",
+        "-m",
+        model,
+        "--inventory",
+        "senses.tsv",
+        "-o",
+        "out.key",
+        *options,
+    )
+    return scored("task.gold.key.txt", "out.key")["f1"]
+
+
+def weights(run, stage="one"):
+    checkpoint = read_checkpoint(Path(run, stage))
+    return checkpoint.weights | checkpoint.space
+
+
+def same(first, second):
+    return first.keys() == second.keys() and all(torch.equal(first[k], second[k]) for k in first)
+
+
+SMALL = '{ glosses = "hinted", markers = ["[unused0]", "[unused1]"], cosine = 5.0 }'
+KINDS = {
+    "escher": {"loss": '"candidates"', "encoding": SMALL, "epochs": 12, "batch_tokens": 150},
+    "shortlist": {"epochs": 12, "batch_tokens": 100, "word_dropout": 0.02},
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_train_kill_resume_export_annotate(encoders, kind):
+    write("r.toml", tiny.stage("one", kind, encoders("bert"), dropout="true", **KINDS[kind]))
+    with subprocess.Popen(
+        [*ESC, "train", "r.toml", "-o", "killed", "--set", "save_seconds=0", *CPU]
+    ) as child:
+        while not Path("killed/one/checkpoint.pt").exists():
+            assert child.poll() is None
+            time.sleep(0.01)
+        child.kill()
+    assert "resuming after update" in esc("train", "r.toml", "-o", "killed", *CPU).stderr
+    assert "development score 100.0" in esc("train", "r.toml", "-o", "whole", *CPU).stderr
+    assert same(weights("killed"), weights("whole"))
+    assert f1("killed/model") == 100
+    assert esc("train", "r.toml", "-o", "whole", *CPU).stderr == ""
+    assert "another `seed`" in failure("train", "r.toml", "-o", "whole", "--set", "seed=2", *CPU)
+
+
+@pytest.mark.parametrize("family", ["bart", "roberta"])
+def test_the_papers_recipe_learns_and_stops_early(encoders, family):
+    # All that a tiny model with the plain head learns in seconds is to find a given definition.
+    answers = Path("task.gold.key.txt").read_text().splitlines(True)
+    write(
+        "task.gold.key.txt", "".join(one for one in answers if "bank.2" in one or "cloud.1" in one)
+    )
+    changes = [
+        "learning_rate=0.005",
+        "accumulate=2",
+        "batch_tokens=400",
+        "validate_every=20",
+        "checks=5",
+        "patience=2",
+        "dropout=false",
+        "precision=float32",
+    ]
+    options = ["--corpus", "task.data.xml", "--dev", "task.data.xml", "--inventory", "senses.tsv"]
+    options += [part for change in changes for part in ("--set", change)]
+    esc("train", "escher-paper", "-o", "run", "--encoder", encoders(family), *options, *CPU)
+    progress = read_checkpoint(Path("run/escher")).training["progress"]
+    assert progress["since_best"] == 2
+    assert f1("run/model") == round(progress["best"], 1) > 75
+
+
+def test_xlnet_trains(encoders):
+    from esc_cli.training.stages import Run
+
+    write("r.toml", tiny.stage("one", "escher", encoders("xlnet"), **KINDS["escher"]))
+    recipe = read_recipe("r.toml")
+    Run(recipe, Path(), Path("run"), torch.device("cpu"), print).train("one", recipe.stages["one"])
+    assert read_checkpoint(Path("run/one")).training["progress"]["best"] > 90
+
+
+def test_two_processes_learn_what_one_does_with_twice_the_batches(encoders):
+    kind = "shortlist"  # It has both dense and sparse gradients.
+    values = KINDS[kind] | {"max_updates": 4, "precision": '"float32"', "learning_rate": 1e-3}
+    write("r.toml", tiny.stage("one", kind, encoders("bert"), **values))
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    loopback = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    command = [*torchrun, *loopback, "-m", "esc_cli", "train", "r.toml", "-o", "two", *CPU]
+    subprocess.run(["env", "GLOO_SOCKET_IFNAME=lo", *command], check=True)
+    esc("train", "r.toml", "-o", "one", "--set", "accumulate=2", *CPU)
+    name = "encoder.encoder.layer.0.output.dense.weight"
+    start = tiny.checkpoint(
+        encoders("bert"), getattr(Model("two/model").settings, kind).encoding
+    ).weights[name]
+    moved, gap = weights("one")[name] - start, weights("one")[name] - weights("two")[name]
+    assert gap.norm() < 0.02 * moved.norm()
+
+
+def test_a_teacher_labels_text_for_two_students_in_one_command(encoders):
+    text = '[{ path = "task", inventory = "senses.tsv", source = "unlabelled" }]'
+    taught = {"teacher": '"teacher"', "corpora": text}
+    stages = [
+        tiny.stage("teacher", "escher", encoders("bert"), **KINDS["escher"]),
+        tiny.stage("first", "shortlist", encoders("bert"), **KINDS["shortlist"], **taught),
+        tiny.stage(
+            "second",
+            "escher",
+            start='"teacher"',
+            shortlist='"first"',
+            loss='"candidates"',
+            learning_rate=1e-4,
+            **taught,
+        ),
+        f'[stages.both]\nkind = "bundle"\nshortlist = "first"\nescher = "second"\n'
+        f"dev = [{tiny.TASK}]\nchecks = 5",
+    ]
+    esc("train", write("r.toml", "\n".join(stages)), "-o", "run", *CPU)
+    assert [f1("run/model", "--mode", mode) for mode in ("fast", "balanced", "full")] == [100] * 3
+    assert Model("run/model").settings.known != Model("run/first/model").settings.unknown
+
+
+def test_the_shipped_model_is_fine_tuned_on_a_dictionarys_examples():
+    rows = [
+        f"blick\tn\t{sense}\ta thing\t{text}\n"
+        for sense, text in (("a", "A blick barked."), ("b", "A blick of soup."))
+    ]
+    rows = [row.replace("a thing", f"thing {n}") for n, row in enumerate(rows)]
+    write("mine.tsv", "lemma\tpos\tid\tgloss\texamples\n" + "".join(rows))
+    options = [
+        "--inventory",
+        "mine.tsv",
+        "--stage",
+        "shortlist",
+        "--set",
+        "epochs=12",
+        "--set",
+        "precision=int8",
+        "--set",
+        "checks=30",
+    ]
+    esc("train", "fine-tune", "-o", "run", *options, *CPU)
+    text = write("in.txt", "The blick barked. She ate a blick of soup.")
+    tuned = ["-m", "run/shortlist/model"]
+    assert [target["sense"] for target in targets(text, "--inventory", "mine.tsv", *tuned)] == [
+        "a",
+        "b",
+    ]
+    before, after = keys(CORPUS, "--mode", "fast"), keys(CORPUS, *tuned)
+    assert len(before.items() & after.items()) >= 8
+    assert Model("run/shortlist/model").settings.known == Model().settings.known
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[stages.a]\nkind = escher", "r.toml:2:"),
+        ('[stages.a]\nkind = "escher"\nepoch = 1', "unknown field `epoch`"),
+        ('[stages.a]\nkind = "escher"', "either `encoder` or `start`"),
+        (tiny.stage("a", "escher", "x", corpora='[{ path = "absent" }]'), "absent"),
+        (tiny.stage("a", "escher", "x", corpora='[{ path = "task" }]'), "no ambiguous word"),
+    ],
+)
+def test_a_bad_recipe_is_one_line(text, message):
+    assert message in failure("train", write("r.toml", text), "-o", "run")
+
+
+def test_all_recipes_and_experiments_that_come_with_esc_are_valid():
+    corpora = [f'corpora=[{{path="{EXAMPLES}"}}]']
+    recipes = [read_recipe(path.stem, corpora) for path in RECIPES.glob("*.toml")]
+    grids = [read_grid(path.stem) for path in EXPERIMENTS.glob("*.toml")]
+    assert len(recipes) == 6
+    assert all(read_recipe(grid.recipe, grid.overrides).stages for grid in grids)
+
+
+@pytest.mark.cuda
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="torch has no GPU")
+@pytest.mark.parametrize("kind", KINDS)
+def test_training_on_cuda(encoders, kind):
+    write("r.toml", tiny.stage("one", kind, encoders("bert"), **KINDS[kind]))
+    esc("train", "r.toml", "-o", "run", "--device", "cuda")
+    assert f1("run/model") == 100

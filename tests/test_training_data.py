@@ -1,0 +1,109 @@
+import math
+import random
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tiny
+from esc_cli.training.calibration import calibrated
+from esc_cli.training.corpus import Label, load_corpus
+from esc_cli.training.escher_task import EscherTask, GlossNoise
+from esc_cli.training.origin import starting_point
+from esc_cli.training.recipe import CorpusSpec, EscherStage
+from esc_cli.training.task import Setup
+from helpers import DATA, corpus, write
+
+from esc_cli.engine.decision import Decider
+from esc_cli.engine.question import Question
+from esc_cli.engine.settings import Card, Settings
+from esc_cli.inventory.base import Sense
+
+SENSES = [Sense(str(number), "word", "NOUN", f"gloss {number}") for number in range(200)]
+
+
+def test_gloss_noise_is_poisson_many_by_frequency_and_never_the_targets_own():
+    gold = SENSES + [SENSES[1]] * 9 + [SENSES[0]] * 50
+    rng, noise = random.Random(0), GlossNoise(gold, mean=1.0)
+    draws = [noise.draw(SENSES[:1], rng) for _ in range(20_000)]
+    sizes, drawn = Counter(map(len, draws)), Counter(sense for draw in draws for sense in draw)
+    for size in range(5):
+        assert sizes[size] / len(draws) == pytest.approx(
+            math.exp(-1) / math.factorial(size), abs=0.01
+        )
+    assert drawn[SENSES[0]] == 0
+    assert drawn[SENSES[1]] / drawn.total() == pytest.approx(10 / 208, rel=0.1)
+
+
+def task_of(here, encoder, *specs, **values):
+    stage = EscherStage(encoder=str(encoder), corpora=specs, **values)
+    corpora = [load_corpus(spec, here) for spec in specs]
+    return EscherTask(stage, Setup(*starting_point(stage, Card(), here), corpora, [], None))
+
+
+def test_inventories_alternate_and_the_smaller_is_oversampled(here, encoders):
+    tiny.write_task(here)
+    write("small.data.xml", corpus("a bank/bank/NOUN"))
+    write("small.gold.key.txt", "t0 bank%1:14:00::")
+    specs = CorpusSpec(path="task", inventory="senses.tsv"), CorpusSpec(path="small")
+    batches = task_of(here, encoders("bert"), *specs, alternate=True, batch_tokens=300).epoch(0)
+    assert sum(map(len, batches[0::2])) == 90
+    assert len(batches[1::2]) == len(batches[0::2]) > 5
+    assert all(len(item.encoded.spans) == 2 for batch in batches[0::2] for item in batch)
+    assert all(len(item.encoded.spans) > 2 for batch in batches[1::2] for item in batch)
+
+
+def test_glosses_are_shuffled_anew_and_other_gold_senses_leave(here, encoders):
+    write("c.data.xml", corpus("a lane/lane/NOUN", "a boat/boat/NOUN", "a crane/crane/NOUN"))
+    write("c.gold.key.txt", "t2 crane%1:06:00:: crane%1:05:00::")
+    task = task_of(here, encoders("bert"), CorpusSpec(path="c"))
+    items = [task.epoch(number)[0][0] for number in range(30)]
+    assert {len(item.encoded.spans) for item in items} == {4}
+    assert {item.answer.gold[0] for item in items} == {0, 1, 2, 3}
+    assert task.epoch(7)[0][0].encoded == items[7].encoded
+
+
+def test_the_prior_leaves_out_the_instances_own_label(here, encoders):
+    write("c.data.xml", corpus("a lane/lane/NOUN"))
+    write("c.gold.key.txt", "t0 lane%1:06:00::")
+    [[item]] = task_of(here, encoders("bert"), CorpusSpec(path="c"), prior=1.0).epoch(0)
+    assert len(set(item.answer.prior)) == 1
+
+
+def test_shots_limits_and_held_out_texts(here):
+    tiny.write_task(here)
+    xml = Path("task.data.xml").read_text()
+    write(
+        "task.data.xml",
+        xml.replace('<sentence id="s80">', '</text><text id="e"><sentence id="s80">'),
+    )
+
+    def labels(dev=False, **values):
+        return load_corpus(
+            CorpusSpec(path="task", inventory="senses.tsv", **values), here, dev
+        ).labels()
+
+    assert set(Counter(label.sense.id for label in labels(shots=3)).values()) == {3}
+    assert [label.question for label in labels(limit=7)] == [
+        label.question for label in labels(limit=7)
+    ]
+    assert len(labels(limit=7)) == 7
+    assert (len(labels(hold_out_every=2)), len(labels(True, hold_out_every=2))) == (80, 10)
+
+
+def test_calibration_finds_how_overconfident_a_model_is():
+    rng, logits = np.random.default_rng(0), {}
+    labels = []
+    for number in range(3000):
+        logits[number] = rng.normal(size=3) * 4
+        gold = int((logits[number] / 4 + rng.gumbel(size=3)).argmax())
+        labels.append(Label(Question(["word"], 0, number, SENSES[:3]), (gold,)))
+    decider = Decider(Settings(), "full", lambda asked: [logits[one.stop] for one in asked])
+    assert calibrated(decider, labels).known.escher.escher == pytest.approx(0.25, abs=0.03)
+
+
+@pytest.mark.real_data
+def test_one_shot_on_semcor_is_close_to_the_papers_33206():
+    counts = load_corpus(CorpusSpec(path="train/semcor", shots=1), DATA).counts
+    assert set(counts.values()) == {1}
+    assert counts.total() == pytest.approx(33_206, rel=0.01)
