@@ -53,7 +53,7 @@ def test_a_variant_is_the_same_dictionary(name):
         (CLEAN + "sky\tNOUN\t007\tair\n", 4, "already stands for"),
         (AS_CSV.replace('"', ""), 2, "more cells than headings"),
         (AS_CSV.replace('sky"', "sky"), 2, "quote is not closed"),
-        ('{"lemma": "a", "pos": "n", "id": 1, "gloss": "b"}\n{"lemma"', 2, "truncated"),
+        ('{"lemma": "a", "pos": "n", "id": 1, "gloss": "b"}\n{"lemma"', 2, "bad JSON"),
         (HEADER, None, "no senses"),
     ],
 )

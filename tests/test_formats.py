@@ -59,7 +59,7 @@ def test_our_own_output_reads_back(source, suffix):
 
 def test_jsonl_marks_spans_and_keeps_other_fields():
     record = {"text": "Two ice creams, mid-river.", "by": "me"}
-    record["targets"] = [{"start": 20, "end": 25, "note": 1}, {"start": 4, "end": 14, "id": 7}]
+    record["targets"] = [{"start": 20, "end": 25, "note": 1}, {"start": 4.0, "end": "14", "id": 7}]
     [result] = records(write("in", json.dumps(record)))
     assert result["by"] == "me"
     first, second = result["targets"]
@@ -78,7 +78,8 @@ def test_jsonl_marks_spans_and_keeps_other_fields():
         ('{"start": 2, "end": 99}', "no word"),
         ('{"start": 2, "end": 6}, {"start": 3, "end": 5}', "overlaps"),
         ('{"start": 1, "end": 5, "word": "bank"}', "not 'bank'"),
-        ('{"start": "2", "end": 6}', "Expected `int`"),
+        ('{"start": "two", "end": 6}', "Expected `int`"),
+        ('{"start": 2, "end": 5}', "'ban' is part of a word"),
         ("{", "malformed"),
     ],
 )

@@ -78,7 +78,7 @@ def _blocks(source: Source) -> Iterator[_Block | Pause]:
                 or not row[_FORM].strip()
             ):
                 problem = (
-                    f"expected 10 columns, starting with a number and a word; found {len(row)}"
+                    "expected 10 columns, separated by tabs, starting with a number and a word"
                 )
                 raise InputError(source.name, number, problem)
             if len(block.rows) > 2 * limits.MAX_SENTENCE_WORDS:

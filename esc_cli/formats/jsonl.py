@@ -48,7 +48,7 @@ def read(source: Source, finder: Callable[[], Finder], document: str) -> Iterato
         elif line.strip():
             try:
                 values = msgspec.json.decode(line)
-                record = msgspec.convert(values, _Record)
+                record = msgspec.convert(values, _Record, strict=False)
                 sentence = _sentence(record, f"{document}.s{count:03d}")
             except (ValueError, RecursionError) as error:
                 raise InputError(source.name, number, str(error)) from None
@@ -75,6 +75,12 @@ def _sentence(record: _Record, default_id: str) -> Sentence:
     spans, places = words_around(text, [(span.start, span.end) for span in marked])
     targets = []
     for span, (first, stop) in zip(marked, places, strict=True):
+        cuts = (
+            text[edge - 1 : edge + 1] for edge in (span.start, span.end) if 0 < edge < len(text)
+        )
+        if not (span.word or span.lemma) and any(map(str.isalpha, cuts)):
+            part = text[span.start : span.end]
+            raise ValueError(f"{part!r} is part of a word; `end` is exclusive, or give its `lemma`")
         identifier = f"{name}.t{first:03d}" if span.id is None else str(span.id)
         target = Target(identifier, span.lemma or "", span.pos or "", first, stop)
         target.sense, target.confidence = span.sense or None, span.confidence
@@ -89,7 +95,7 @@ class JsonlWriter(Writer):
     def sentence(self, sentence: Sentence) -> str:
         text, spans = sentence.layout()
         given = sentence.source if isinstance(sentence.source, dict) else {}
-        marked = sorted(given.get("targets") or [], key=lambda span: span["start"])
+        marked = sorted(given.get("targets") or [], key=lambda span: float(span["start"]))
         targets = []
         for index, target in enumerate(sentence.targets):
             start, end = spans[target.first][0], spans[target.stop - 1][1]

@@ -8,7 +8,7 @@ from esc_cli.formats.names import INPUT_SUFFIXES
 from esc_cli.source import Source
 
 _OPENINGS = {
-    "xml": r"(\ufffd\ufffd)?<(\?xml|!--|!DOCTYPE|(\w+:)?corpus\b)",
+    "xml": r"(\ufffd\ufffd)?<(\?xml|!--|!DOCTYPE|(\w+:)?(corpus|text|sentence)\b)",
     "jsonl": r'\{\s*"',
     "conllu": r"(#.*[\r\n]+)*\d+(-\d+)?(\t[^\t\r\n]*){9}|#\s*(sent_id|newdoc|global\.columns)\b",
     "fews": r"[^\r\n]*</WSD>[^\r\n]*\t",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,11 +10,11 @@ from typing import Any, NamedTuple
 from esc_cli import limits
 from esc_cli.engine.question import Question
 from esc_cli.errors import EscError, InputError
+from esc_cli.formats.json_objects import holds_objects, objects
 from esc_cli.source import Source
 from esc_cli.text.tokens import words_around
 
 _ANSWERS = {"t": True, "true": True, "1": True, "f": False, "false": False, "0": False}
-_BETWEEN = re.compile(r"[\s,\[\]]*")
 
 
 class Pair(NamedTuple):
@@ -79,21 +78,8 @@ def read_pairs(path: str, gold: str | None = None) -> list[Pair]:
 
 
 def _records(source: Source) -> Iterator[tuple[int, Any]]:
-    """Each line, or each object of a JSON list or of JSON Lines, with its line number."""
-    if not source.head().startswith(("[", "{")):
-        yield from source.filled_lines()
-        return
-    text, decoder = "".join(source.text()), json.JSONDecoder()
-    line, counted, place = 1, 0, 0
-    while (gap := _BETWEEN.match(text, place)) and gap.end() < len(text):
-        line, counted = line + text.count("\n", counted, gap.end()), gap.end()
-        try:
-            record, place = decoder.raw_decode(text, counted)
-        except json.JSONDecodeError as error:
-            raise InputError(source.name, error.lineno, f"bad JSON: {error.msg}") from None
-        if not isinstance(record, dict):
-            raise InputError(source.name, line, "expected a JSON object")
-        yield line, record
+    """Each JSON object, or else each line, with its line number."""
+    return objects(source) if holds_objects(source) else source.filled_lines()
 
 
 def _from_line(line: str, number: int) -> Pair:
@@ -107,7 +93,7 @@ def _from_line(line: str, number: int) -> Pair:
         if index >= len(words):
             raise ValueError(f"no word {index} in a sentence of {len(words)}, counting from 0")
         usages.append(Question(words, index, index + 1, ()))
-    return Pair(str(number), fields[0], usages[0], usages[1])
+    return Pair(str(number), fields[0].strip(), usages[0], usages[1])
 
 
 def _from_object(record: dict[str, Any], number: int) -> Pair:

@@ -12,6 +12,7 @@ def open_inventory(path: str | os.PathLike[str] | None) -> Inventory:
     """WordNet, unless a dictionary file is given."""
     if path is None:
         return wordnet()
+    from esc_cli.formats.json_objects import holds_objects
     from esc_cli.inventory import lmf, tables
     from esc_cli.inventory.dictionary import Dictionary
     from esc_cli.source import Source
@@ -20,8 +21,8 @@ def open_inventory(path: str | os.PathLike[str] | None) -> Inventory:
     head = source.head()
     if head.startswith("<"):
         return Dictionary(source.name, lmf.entries(source))
-    if head.startswith("{"):
-        return Dictionary(source.name, tables.jsonl_entries(source))
+    if holds_objects(source):
+        return Dictionary(source.name, tables.json_entries(source))
     if head.startswith("sense_id:"):
         return Dictionary(source.name, tables.fews_entries(source))
     return Dictionary(source.name, tables.sheet_entries(source))

@@ -7,9 +7,8 @@ import itertools
 import re
 from collections.abc import Iterator, Mapping
 
-import msgspec
-
 from esc_cli.errors import InputError
+from esc_cli.formats.json_objects import objects
 from esc_cli.inventory.dictionary import Entry
 from esc_cli.source import Source
 
@@ -88,12 +87,8 @@ def _rows(
         number += reader.line_num - 1
 
 
-def jsonl_entries(source: Source) -> Iterator[Entry]:
-    for number, line in source.filled_lines():
-        try:
-            values = msgspec.json.decode(line, type=dict[str, object])
-        except (ValueError, RecursionError) as error:
-            raise InputError(source.name, number, str(error)) from None
+def json_entries(source: Source) -> Iterator[Entry]:
+    for number, values in objects(source):
         record = dict(zip(_columns(list(values)), values.values(), strict=True))
         yield _entry(record, source.name, number)
 
@@ -126,8 +121,10 @@ def _entry(record: Mapping[str, object], source: str, line: int) -> Entry:
         return tuple(part.strip() for part in parts if part.strip())
 
     count = text("count") or "0"
-    if not re.fullmatch(r"\d{1,12}([.,]0{1,2})?|\d{1,3}([., \xa0]\d{3})+", count):
-        raise InputError(source, line, f"the count {count!r} is not a whole number")
+    if re.fullmatch(r"\d{1,3}([., \xa0]\d{3})+", count):  # Thousands, since a count is whole.
+        count = re.sub(r"\D", "", count)
+    if not re.fullmatch(r"\d{1,15}([.,]\d+)?([eE]\+?\d\d?)?", count):
+        raise InputError(source, line, f"the count {count!r} is not a number")
     lemma, synonyms = text("lemma"), several("synonyms", "[|,;]")
     return Entry(
         line,
@@ -139,5 +136,5 @@ def _entry(record: Mapping[str, object], source: str, line: int) -> Entry:
         supersense=text("supersense") or None,
         synonyms=tuple(dict.fromkeys((lemma, *synonyms))) if synonyms else (),
         examples=several("examples", r"[|\n]"),
-        frequency=int(re.sub(r"[.,]0{1,2}$|\D", "", count)),
+        frequency=round(float(count.replace(",", "."))),
     )

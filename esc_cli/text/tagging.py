@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import unicodedata
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -52,7 +53,7 @@ _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "‐": "
 
 def plain(word: str) -> str:
     """The word with typewriter quotes and hyphens."""
-    return word if word.isascii() else word.translate(_PLAIN) or word
+    return word if word.isascii() else unicodedata.normalize("NFC", word).translate(_PLAIN) or word
 
 
 @functools.cache
