@@ -5,6 +5,7 @@ import random
 import resource
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -115,16 +116,42 @@ def test_kills_and_a_full_disk_change_no_byte():
     assert outputs("broken") == outputs("whole")
 
 
-def test_ray_survives_a_killed_worker():
-    fill(sentences=600)
+_RAY_HEAD = """
+import ray, sys
+context = ray.init("local", num_cpus=1, include_dashboard=False, object_store_memory=100 << 20)
+print(context.address_info["gcs_address"], flush=True)
+sys.stdin.read()
+"""
+
+
+@pytest.fixture
+def ray_head(here):
+    """A Ray instance on loopback, and the environment in which to join it."""
+    # Without this file in its home, Ray asks the clouds' metadata services where it is running.
+    write("home/ray_bootstrap_config.yaml", "{}")
+    environment = os.environ | {
+        "HOME": str(here / "home"),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On any system, this keeps it on loopback.
+        "RAY_worker_niceness": "0",
+    }
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", _RAY_HEAD], env=environment, **pipes) as head:
+        address = head.stdout.readline().strip()
+        assert address.startswith("127.0.0.1:")
+        yield head, environment | {"RAY_ADDRESS": address}
+
+
+def test_ray_survives_a_killed_worker(ray_head):
+    head, environment = ray_head
+    fill(sentences=400)
     esc("annotate", "in", "-o", "whole", *FAST)
-    local = {"RAY_ADDRESS": "local"}
     command = [*ESC, "annotate", "in", "-o", "ray", "--ray", "1", *FAST]
-    with subprocess.Popen(command, env=os.environ | local) as child:
+    with subprocess.Popen(command, env=environment) as child:
         wait_for_progress(child, "ray", 10_000)
         working = [
             process
-            for process in psutil.Process(child.pid).children(recursive=True)
+            for process in psutil.Process(head.pid).children(recursive=True)
             if any(
                 file.path.endswith(".lock") and ".esc" in file.path for file in process.open_files()
             )

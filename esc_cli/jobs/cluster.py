@@ -46,11 +46,13 @@ class _Worker:
 def run_on_ray(
     spec: Spec, works: Sequence[Work], output: Path, actors: int, report: Report
 ) -> None:
-    """Joins the cluster that `RAY_ADDRESS` names or that runs here, or else starts a local one."""
+    """Joins a cluster but never starts one, which would open ports and query cloud metadata."""
+    address = os.environ.get("RAY_ADDRESS", "auto")
     try:
-        ray.init(include_dashboard=False, log_to_driver=False, logging_level="ERROR")
-    except ConnectionError as error:
-        raise EscError(f"cannot join the Ray cluster: {error}") from None
+        ray.init(address, log_to_driver=False, logging_level="ERROR")
+    except ConnectionError:
+        cure = "start one with `ray start --head`, or set RAY_ADDRESS"
+        raise EscError(f"found no Ray cluster; {cure}") from None
     try:
         resources = ray.cluster_resources()  # type: ignore[no-untyped-call]
         gpus = int(spec.device != "cpu" and resources.get("GPU", 0) > 0)
