@@ -18,7 +18,7 @@ from .corpus import Label, bare
 from .loss import Answer, choice_loss
 
 _UNKNOWN_SAMPLE = 1500
-_CAUTION = 2.0
+_CAUTION = 0.5
 """Pulls the weights towards their start, which matters only when there are few labels."""
 
 
