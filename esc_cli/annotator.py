@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import get_args
 
 from esc_cli.document import Choice, Item, Pause, Sentence, Target
 from esc_cli.engine.loading import Hardware, load_engine
 from esc_cli.engine.model import Model
 from esc_cli.engine.question import Question
 from esc_cli.engine.settings import Mode
+from esc_cli.errors import EscError
 from esc_cli.formats.reading import Reader
 from esc_cli.inventory.base import Sense, normal_lemma, normal_pos
 from esc_cli.inventory.opening import open_inventory
@@ -40,6 +42,10 @@ class Annotator:
         lemmas: Collection[str] = (),
         pos: Collection[str] = (),
     ) -> None:
+        if mode not in (None, *get_args(Mode)):
+            raise EscError(f"no mode {mode!r}; choose from {', '.join(get_args(Mode))}")
+        if top_k < 1:
+            raise EscError("top_k must be at least 1")
         self.inventory = open_inventory(inventory)
         self.model = Model(None if model is None else os.fspath(model))
         self.engine = load_engine(self.model, mode, Hardware(device, threads, batch_tokens))

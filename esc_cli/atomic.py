@@ -16,6 +16,12 @@ def _beside(path: Path) -> Path:
     return path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
 
 
+def remove_drafts(path: Path) -> None:
+    """Delete what a killed process left of its attempts to write `path`."""
+    for draft in path.parent.glob(f".{path.name}.*.tmp"):
+        draft.unlink()
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write, which becomes `path` if the block succeeds."""

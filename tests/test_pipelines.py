@@ -46,6 +46,13 @@ def test_a_closed_pipe_stops_quietly():
         assert (child.stderr.read(), child.wait()) == ("", 0)
 
 
+def test_a_closed_pipe_that_costs_a_key_file_is_an_error():
+    with start(write("in.txt", "The river. " * 500_000), "--keys", "out.key") as child:
+        child.stdout.close()
+        assert "out.key was not written" in child.stderr.read()
+        assert child.wait() == 1
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_leaves_no_half_file(here, number):
     with start("-o", "out.xml") as child:

@@ -85,6 +85,7 @@ def test_a_target_without_a_sense_has_a_reason(token, reason):
         (CLEAN[: CLEAN.index("ate")], "in.xml:14: bad XML"),
         (CLEAN.replace("café", "R&D"), "in.xml:6: bad XML"),
         (CLEAN.encode("latin-1"), "in.xml:6: bad XML"),
+        (corpus("a " * 70_000, "b/b/n").replace(' id="t0"', ""), "in.xml:70007: <instance> has"),
         ("", "in.xml:1: bad XML"),
         ("<html><p>a</p></html>", "in.xml:1: not a Raganato corpus"),
         ('<corpus>\n<instance id="a"/></corpus>', "in.xml:2: <instance> outside a <sentence>"),
@@ -92,7 +93,7 @@ def test_a_target_without_a_sense_has_a_reason(token, reason):
         (corpus("a" * (limits.MAX_WORD_CHARACTERS + 1)), "in.xml:4: a word has more than"),
         (corpus("a " * (limits.MAX_SENTENCE_WORDS + 1)), "in.xml:4: a sentence has more than"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_bad_input_is_one_line_and_leaves_the_old_output(here, text, message):
     old = write("out.xml", "old")

@@ -70,10 +70,11 @@ class Loop:
                     batches[(progress.batch + index) % len(batches)]
                     for index in range(workers.rank(), step, workers.count())
                 ]
-                losses.append(self._update(ours, self._elapsed(len(batches))))
+                before = self._elapsed(len(batches))
                 progress.batch += step
                 progress.updates += 1
                 elapsed = self._elapsed(len(batches))
+                losses.append(self._update(ours, self._rate_factor(before, elapsed)))
                 progress.done = elapsed >= 1
                 if progress.done or self._validation_due(len(batches)):
                     self._validate()
@@ -93,12 +94,13 @@ class Loop:
             return self.progress.updates % self.stage.validate_every == 0
         return bool(self.stage.patience) and self.progress.batch >= batches
 
-    def _rate_factor(self, elapsed: float) -> float:
+    def _rate_factor(self, elapsed: float, after: float) -> float:
+        """For the update that takes the run from `elapsed` to `after`; never zero."""
         warm_up, fall = self.stage.warm_up, 1 - self.stage.final_rate
         if warm_up >= 1:
-            return min(1, (self.progress.updates + 1) / (warm_up + 1)) * (1 - fall * elapsed)
+            return min(1, self.progress.updates / (warm_up + 1)) * (1 - fall * elapsed)
         if elapsed < warm_up:
-            return elapsed / warm_up
+            return min(1, after / warm_up)
         return 1 - fall * (elapsed - warm_up) / (1 - warm_up)
 
     def _elapsed(self, batches: int) -> float:
@@ -106,7 +108,7 @@ class Loop:
         by_epochs = (progress.epoch + min(1, progress.batch / batches)) / stage.epochs
         return min(1.0, max(by_epochs, progress.updates / (stage.max_updates or math.inf)))
 
-    def _update(self, batches: list[list[Any]], elapsed: float) -> float:
+    def _update(self, batches: list[list[Any]], factor: float) -> float:
         stage, model, updates = self.stage, self.task.model, self.progress.updates
         model.train(stage.dropout)
         # Seeding each update gives a resumed run the same dropout as an unbroken one.
@@ -121,7 +123,6 @@ class Loop:
             raise EscError(f"the loss is {total} at update {updates}; lower learning_rate")
         workers.average_gradients(model)
 
-        factor = self._rate_factor(elapsed)
         for optimizer, rates in zip(self.optimizers, self._rates, strict=True):
             self._scaler.unscale_(optimizer)
             for group, rate in zip(optimizer.param_groups, rates, strict=True):

@@ -12,6 +12,7 @@ import torch
 from msgspec import structs
 
 from esc_cli import wic
+from esc_cli.atomic import remove_drafts
 from esc_cli.engine.decision import Decider
 from esc_cli.engine.loading import Hardware, load_engine
 from esc_cli.engine.model import SETTINGS, Model
@@ -28,6 +29,9 @@ from .origin import starting_point, stored
 from .recipe import BundleStage, EscherStage, Recipe, ShortlistStage, Stage, TrainingStage
 from .shortlist_task import ShortlistTask
 from .task import Setup, Task
+
+
+_FREE_TO_CHANGE = ("save_seconds", "precision", "checks")
 
 
 @dataclass
@@ -82,6 +86,8 @@ class Run:
         network, origin = starting_point(stage, self.recipe.card, self.output)
         task = _task(stage, Setup(network.to(self.device), origin, corpora, dev, self._decider))
         path.parent.mkdir(parents=True, exist_ok=True)
+        if workers.rank() == 0:
+            remove_drafts(path)
         loop = Loop(task, path, lambda text: self._say(name, text))
         if saved:
             loop.resume(saved)
@@ -153,9 +159,6 @@ def _task(stage: TrainingStage, setup: Setup) -> Task[Any]:
 def _refuse_other_settings(saved: Checkpoint, stage: TrainingStage, path: Path) -> None:
     before = msgspec.convert(saved.training["stage"], TrainingStage)
     for key in stage.__struct_fields__:
-        if key not in ("save_seconds", "precision", "checks") and getattr(
-            before, key, None
-        ) != getattr(stage, key):
-            raise EscError(
-                f"{path} was begun with another `{key}`; restore it, or choose another -o"
-            )
+        if key not in _FREE_TO_CHANGE and getattr(before, key, None) != getattr(stage, key):
+            cure = "restore it, or choose another -o"
+            raise EscError(f"{path} was begun with another `{key}`; {cure}")

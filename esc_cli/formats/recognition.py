@@ -10,7 +10,10 @@ from esc_cli.source import Source
 _OPENINGS = {
     "xml": r"(\ufffd\ufffd)?<(\?xml|!--|!DOCTYPE|(\w+:)?(corpus|text|sentence)\b)",
     "jsonl": r'\{\s*"',
-    "conllu": r"(#.*[\r\n]+)*\d+(-\d+)?(\t[^\t\r\n]*){9}|#\s*(sent_id|newdoc|global\.columns)\b",
+    "conllu": (
+        r"(#[^\r\n]*[\r\n]+)*+\d+(-\d+)?(\t[^\t\r\n]*){9}"
+        r"|#\s*(sent_id|text\s*=|newdoc|global\.columns)"
+    ),
     "fews": r"[^\r\n]*</WSD>[^\r\n]*\t",
 }
 

@@ -13,6 +13,9 @@ from esc_cli.source import Source
 Element = etree._Element
 Event = tuple[str, Element]
 
+# Nothing may precede the declaration. Blank lines are moved behind it, which keeps line numbers.
+_LATE_DECLARATION = re.compile(rb"\A(\s+)(<\?xml.*?\?>)")
+
 
 def local_name(element: Element) -> str:
     return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
@@ -33,8 +36,8 @@ def events(source: Source) -> Iterator[list[Event] | None]:
             if not chunk:
                 yield None
                 continue
-            parser.feed(chunk if started else chunk.lstrip())
-            started = started or not chunk.isspace()
+            parser.feed(chunk if started else _LATE_DECLARATION.sub(rb"\2\1", chunk))
+            started = True
             found: list[Event] = list(parser.read_events())
             if (
                 not checked

@@ -49,7 +49,12 @@ def run_streams(spec: Spec, inputs: Sequence[str], output: str, keys: str | None
     refuse_overwriting([*paths, spec.inventory or ""], [path for path, _ in outputs])
     annotator = spec.annotator()
     with counting(bar) as tally:
-        annotate_into(annotator, spec.reader(annotator).read(paths), outputs, tally)
+        try:
+            annotate_into(annotator, spec.reader(annotator).read(paths), outputs, tally)
+        except BrokenPipeError:
+            if files := [path for path, _ in outputs if path != "-"]:
+                raise EscError(f"the pipe closed early, so {files[0]} was not written") from None
+            raise
     return tally.summary(where(annotator))
 
 
