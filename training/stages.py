@@ -30,7 +30,6 @@ from .recipe import BundleStage, EscherStage, Recipe, ShortlistStage, Stage, Tra
 from .shortlist_task import ShortlistTask
 from .task import Setup, Task
 
-
 _FREE_TO_CHANGE = ("save_seconds", "precision", "checks")
 
 
