@@ -14,7 +14,7 @@ from systems import SYSTEMS, escher_inputs, questions
 
 from esc_cli.formats.fields import tabulated
 
-SLOW = ("reference", "BART-large in esc", "GlossBERT-shaped")
+SLOW = ("reference", "BART-large in esc", "GlossBERT-shaped", "esc full")
 
 _MATRIX = """
 import sys, time, torch

@@ -83,14 +83,15 @@ class _StackWriter:
 
     def _add_and_norm(self, residual: str, inputs: str, linear: str, norm: str) -> str:
         graph = self.graph
-        return graph.op(
-            "SkipLayerNormalization",
-            graph.product(inputs, linear),
-            residual,
-            *self._norm(norm),
-            graph.parameter(f"{linear}.bias"),
-            epsilon=self.stack.epsilon,
-        )
+        product, bias = graph.product(inputs, linear), graph.parameter(f"{linear}.bias")
+        scale_and_shift, epsilon = self._norm(norm), self.stack.epsilon
+        if graph.precision != "int8":
+            return graph.op(
+                "SkipLayerNormalization", product, residual, *scale_and_shift, bias, epsilon=epsilon
+            )
+        # The CPU's fused operator takes five times as long as these three, a tenth of an int8 run.
+        total = graph.op("Add", graph.op("Add", product, bias), residual)
+        return graph.op("LayerNormalization", total, *scale_and_shift, epsilon=epsilon)
 
     def _norm(self, module: str) -> list[str]:
         return [self.graph.parameter(f"{module}.{part}") for part in ("weight", "bias")]

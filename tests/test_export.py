@@ -59,7 +59,7 @@ def test_int8_weights_serve_both_fused_graphs_and_training(encoders, family):
         graph = onnx.load(f"model/escher.{device}.onnx", load_external_data=False).graph
         nodes = Counter(node.op_type for node in graph.node)
         assert (nodes["MultiHeadAttention"], nodes["BiasGelu"]) == (attentions, layers)
-        assert nodes["SkipLayerNormalization"] == attentions + layers
+        assert nodes["SkipLayerNormalization"] == (attentions + layers) * (device == "cuda")
         assert nodes[product] >= 2 * (attentions + layers)
         assert not nodes.keys() & {"Softmax", "Shape", "DynamicQuantizeLinear"}
         assert error(checkpoint, f"escher.{device}") < 0.15

@@ -27,6 +27,8 @@ onnxruntime.set_default_logger_severity(4)
 VERSION: str = onnxruntime.__version__
 
 _CUDA = "CUDAExecutionProvider"
+_SLOW_FUSIONS = ["SkipLayerNormFusion"]
+"""A graph that gains by this fusion already has it."""
 _FAILURES: tuple[type[Exception], ...] = (
     *(one for one in vars(native).values() if isinstance(one, type) and issubclass(one, Exception)),
     RuntimeError,
@@ -75,7 +77,7 @@ class Session:
                 providers.insert(0, (_CUDA, {"device_id": cuda, "use_tf32": 0}))
             try:
                 self._session = onnxruntime.InferenceSession(
-                    path, options, providers, enable_fallback=0
+                    path, options, providers, enable_fallback=0, disabled_optimizers=_SLOW_FUSIONS
                 )
             except _FAILURES as error:
                 kind = ModelError if cuda is None else DeviceError
