@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import pickle
 from collections.abc import Iterator, Sequence
@@ -49,12 +50,12 @@ def run_on_ray(
     """Joins a cluster but never starts one, which would open ports and query cloud metadata."""
     address = os.environ.get("RAY_ADDRESS", "auto")
     try:
-        ray.init(address, log_to_driver=False, logging_level="ERROR")
+        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     except ConnectionError:
         cure = "start one with `ray start --head`, or set RAY_ADDRESS"
         raise EscError(f"found no Ray cluster; {cure}") from None
     try:
-        resources = ray.cluster_resources()  # type: ignore[no-untyped-call]
+        resources = ray.cluster_resources()
         gpus = int(spec.device != "cpu" and resources.get("GPU", 0) > 0)
         if spec.device.startswith("cuda") and not gpus:
             raise EscError("the Ray cluster has no GPU; use --device cpu")
@@ -82,7 +83,7 @@ def _outcomes(
     ray.data.DataContext.get_current().enable_progress_bars = False
     rows = [{"source": str(work.source.resolve()), "name": work.name} for work in works]
     results: Any = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
-        _Worker,  # type: ignore[arg-type]
+        _Worker,
         fn_constructor_args=(output, spec),
         compute=ray.data.ActorPoolStrategy(size=actors, max_tasks_in_flight_per_actor=1),
         num_cpus=spec.threads,
