@@ -68,7 +68,7 @@ setup(
         f"onnxruntime>=1.27; {LACKS_GPU_BUILD}",
         "safetensors>=0.4",
         "sentencex>=1",
-        "tokenizers>=0.21",
+        "tokenizers>=0.21,<1",
         "tqdm>=4.66",
     ],
     extras_require={
