@@ -75,7 +75,7 @@ setup(
         "cuda": [f"onnxruntime-gpu[cuda,cudnn]>=1.27; {HAS_GPU_BUILD}"],
         "bench": [*EXPORT, "matplotlib", "nltk"],
         "export": EXPORT,
-        "optimum": [*EXPORT, "optimum-onnx"],
+        "optimum": [*EXPORT, "optimum-onnx>=0.1", "transformers<4.58"],
         "train": TRAIN,
         "ray": ["ray[data]>=2.40"],
         "spacy": ["spacy>=3.7"],
