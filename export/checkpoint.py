@@ -56,5 +56,5 @@ class Checkpoint:
         values = {key: value for key, value in saved.items() if key not in ("format", "kind")}
         values["card"] = msgspec.convert(saved["card"], Card)
         values["encoding"] = msgspec.convert(saved["encoding"], encoding)
-        values["tuning"] = msgspec.convert(saved.get("tuning"), Settings | None)
+        values["tuning"] = msgspec.convert(saved["tuning"], Settings | None)
         return cls(**values)
