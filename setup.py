@@ -53,7 +53,7 @@ setup(
     packages=[*find_packages(include=["esc_cli*"]), "esc_cli.export", "esc_cli.training"],
     package_dir={"esc_cli": "esc_cli", "esc_cli.export": "export", "esc_cli.training": "training"},
     package_data={
-        "esc_cli": ["py.typed", "models/*", "models/*/*", "formats/*.html", "text/*.txt"],
+        "esc_cli": ["py.typed", "models/*.md", "models/*/*", "formats/*.html", "text/*.txt"],
         "esc_cli.training": ["recipes/*.toml", "experiments/*.toml"],
     },
     install_requires=[

@@ -10,7 +10,7 @@ def test_all():
     esc("annotate", DATA / "eval/ALL.data.xml", "-o", "all.key")
     result = scored(DATA / "eval/ALL.gold.key.txt", "all.key")
     assert result["answered"] == 7253
-    assert result["f1"] >= 71.0
+    assert result["f1"] >= 75.8
 
 
 @pytest.mark.cuda
