@@ -160,7 +160,7 @@ def test_the_escher_papers_tables():
         scored(DATA / "eval/ALLamended.gold.key.txt", published("ares", "ALLamended"))["f1"] == 79.0
     )
     result = scored(
-        *(DATA / "eval/ALL.gold.key.txt", published("esc"), published("bem"), "--decimals=3"),
+        *(DATA / "eval/ALL.gold.key.txt", published("esc"), published("bem")),
         *("--corpus", DATA / "eval/ALL.data.xml", "--train", DATA / "train/semcor.data.xml.gz"),
     )
     tables = {
@@ -173,7 +173,8 @@ def test_the_escher_papers_tables():
             for group in ("by_test_set", "by_pos", "by_training")
             for part in system[group].values()
         ]
-        assert found == pytest.approx(expected, abs=0.1)
+        # The tables have one decimal, so a printed figure may be one step from theirs.
+        assert found == pytest.approx(expected, abs=0.1 + 1e-9)
     assert [part["instances"] for part in result["by_training"].values()] == [
         4163,
         1932,
@@ -181,5 +182,5 @@ def test_the_escher_papers_tables():
         1158,
         907,
     ]
-    assert round(result["baselines"][0]["f1"], 1) == 65.2
+    assert result["baselines"][0]["f1"] == 65.2
     assert result["comparison"]["mcnemar_p"] < 0.01
