@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
+import torch
 from msgspec.structs import replace
 from safetensors.numpy import save
 
@@ -158,7 +159,7 @@ class _Exporter:
         else:
             write_generic(self.network, store, path)
         batching = Batching(1024, 16) if precision == "float16" else Batching()
-        runner = Runner([Session(path)] * networks.threads(), batching)
+        runner = Runner([Session(path)] * torch.get_num_threads(), batching)
         found = networks.decider(self.checkpoint, runner)(self.questions)
         agreement = Agreement.between(self.expected, found)
         self.report(f"{label}{precision} on {len(found)} targets: {agreement}")

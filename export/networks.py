@@ -109,10 +109,6 @@ def plain_config(config: Any) -> dict[str, Any]:
     return values
 
 
-def threads() -> int:
-    return torch.get_num_threads()
-
-
 def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0]
 

@@ -160,11 +160,12 @@ def test_the_escher_papers_tables():
         scored(DATA / "eval/ALLamended.gold.key.txt", published("ares", "ALLamended"))["f1"] == 79.0
     )
     result = scored(
-        *(DATA / "eval/ALL.gold.key.txt", published("esc"), published("bem")),
+        *(DATA / "eval/ALL.gold.key.txt", published("esc"), published("bem"), "--decimals=3"),
         *("--corpus", DATA / "eval/ALL.data.xml", "--train", DATA / "train/semcor.data.xml.gz"),
     )
+    # ESCHER's published file has 76.0 on SE07 and 69.2 on verbs; the paper has 76.3 and 69.3.
     tables = {
-        "esc": [81.7, 77.8, 76.0, 82.2, 83.2, 83.9, 69.3, 83.8, 86.7, 93.9, 55.3, 95.2, 75.3, 77.1],
+        "esc": [81.7, 77.8, 76.0, 82.2, 83.2, 83.9, 69.2, 83.8, 86.7, 93.9, 55.3, 95.2, 75.3, 77.1],
         "bem": [79.4, 77.4, 74.5, 79.7, 81.7, 81.4, 68.5, 83.0, 87.9, 94.6, 52.0, 91.3, 67.7, 68.9],
     }
     for system, expected in zip((result, result["other"]), tables.values(), strict=True):
@@ -173,8 +174,7 @@ def test_the_escher_papers_tables():
             for group in ("by_test_set", "by_pos", "by_training")
             for part in system[group].values()
         ]
-        # The tables have one decimal, so a printed figure may be one step from theirs.
-        assert found == pytest.approx(expected, abs=0.1 + 1e-9)
+        assert found == pytest.approx(expected, abs=0.1)
     assert [part["instances"] for part in result["by_training"].values()] == [
         4163,
         1932,
@@ -182,5 +182,5 @@ def test_the_escher_papers_tables():
         1158,
         907,
     ]
-    assert result["baselines"][0]["f1"] == 65.2
+    assert round(result["baselines"][0]["f1"], 1) == 65.2
     assert result["comparison"]["mcnemar_p"] < 0.01

@@ -48,8 +48,8 @@ class Run:
         last = name == list(self.recipe.stages)[-1]
         return self.output / "model" if last else self.output / name / "model"
 
-    def run(self, names: Sequence[str] = ()) -> Path:
-        """Finish the named stages, or all, and return the last one's model folder."""
+    def run(self, names: Sequence[str] = ()) -> None:
+        """Finish the named stages, or all."""
         for name in names:
             if name not in self.recipe.stages:
                 raise EscError(f"no stage {name}; the recipe has {', '.join(self.recipe.stages)}")
@@ -62,7 +62,6 @@ class Run:
             ):
                 self._export(name, stage)
             workers.from_first(None)
-        return self.model_folder(name)
 
     def train(self, name: str, stage: TrainingStage) -> bool:
         """Bring a stage's checkpoint to its end; False if it was there already."""
