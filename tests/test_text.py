@@ -9,6 +9,7 @@ from esc_cli import limits
 from esc_cli.document import Sentence
 from esc_cli.formats import raw
 from esc_cli.inventory.wordnet import wordnet
+from esc_cli.text.claws import tagger
 from esc_cli.text.finder import Finder
 from esc_cli.text.sentences import split_sentences
 from esc_cli.text.tokens import split_words
@@ -48,10 +49,31 @@ def sentences(*pieces, by_line=False):
         ("Mr. Baker met Stephen Crane in New York.", "meet new_york"),
         ("Turkey exports turkey.", "turkey export turkey"),
         ("THE DOG BARKED.", "dog bark"),
+        ("She sings at home.", "sing home"),
+        ("We sold some toys, including 12 kites, in 1999.", "sell some toy include 12 kite"),
     ],
 )
 def test_targets_found(text, expected):
     assert lemmas(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("They are determined to win.", "be.VERB determined.ADJ win.VERB"),
+        ("It determined the result.", "determine.VERB result.NOUN"),
+        ("It was eaten by them.", "eat.VERB"),
+        ("He spoke first.", "speak.VERB first.ADV"),
+    ],
+)
+def test_a_word_gets_the_part_of_speech_under_which_wordnet_files_its_sense(text, expected):
+    [sentence] = raw.read([text], "text", FINDER, "d")
+    assert " ".join(f"{target.lemma}.{target.pos}" for target in sentence.targets) == expected
+
+
+def test_our_search_finds_the_tags_that_hantas_own_does():
+    for sentence in sentences(STORY, "\n\nZxq 9-fold § blorfed them ."):
+        assert tagger().tags(sentence.words) == tagger().model.tag_sent(sentence.words, taglevel=0)
 
 
 def test_a_wrong_tag_falls_back_to_another_part_of_speech():

@@ -95,6 +95,20 @@ def test_the_papers_recipe_learns_and_stops_early(encoders, family):
     assert f1("run/model") == round(progress["best"], 1) > 75
 
 
+def test_new_senses_are_learned_behind_an_encoder_that_stays_as_it_is(encoders):
+    fresh = {"surroundings": "true", "sharpness": 0.7, "head_rate": 3e-3, "epochs": 4}
+    stages = [
+        tiny.stage("one", "shortlist", encoders("bert"), **KINDS["shortlist"]),
+        tiny.stage("two", "senses", start='"one"', **fresh),
+        tiny.stage("three", "shortlist", start='"two"', learning_rate=1e-5, **fresh),
+    ]
+    esc("train", write("r.toml", "\n".join(stages)), "-o", "run", *CPU)
+    before, after = (read_checkpoint(Path("run", name)) for name in ("one", "two"))
+    assert same(before.weights, after.weights)
+    assert not torch.equal(before.space["vectors"], after.space["vectors"])
+    assert f1("run/two/model") == f1("run/model") == 100
+
+
 def test_xlnet_trains(encoders):
     from esc_cli.training.stages import Run
 
@@ -181,6 +195,7 @@ def test_the_shipped_model_is_fine_tuned_on_a_dictionarys_examples():
         ("[stages.a]\nkind = escher", "r.toml:2:"),
         ('[stages.a]\nkind = "escher"\nepoch = 1', "unknown field `epoch`"),
         ('[stages.a]\nkind = "escher"', "either `encoder` or `start`"),
+        (tiny.stage("a", "senses", "x"), "needs a shortlist as its `start`"),
         (tiny.stage("a", "escher", "x", corpora='[{ path = "absent" }]'), "absent"),
         (tiny.stage("a", "escher", "x", corpora='[{ path = "task" }]'), "no ambiguous word"),
     ],

@@ -6,18 +6,22 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tiny
+from esc_cli.training import word_classes
 from esc_cli.training.calibration import calibrated
-from esc_cli.training.corpus import Label, load_corpus
+from esc_cli.training.corpus import Corpus, Label, load_corpus
 from esc_cli.training.escher_task import EscherTask, GlossNoise
 from esc_cli.training.origin import starting_point
 from esc_cli.training.recipe import CorpusSpec, EscherStage
+from esc_cli.training.semcor_text import Tagged
 from esc_cli.training.task import Setup
 from helpers import DATA, corpus, write
 
+from esc_cli.document import Target
 from esc_cli.engine.decision import Decider
 from esc_cli.engine.question import Question
 from esc_cli.engine.settings import Card, Settings
 from esc_cli.inventory.base import Sense
+from esc_cli.inventory.wordnet import wordnet
 
 SENSES = [Sense(str(number), "word", "NOUN", f"gloss {number}") for number in range(200)]
 
@@ -91,15 +95,61 @@ def test_shots_limits_and_held_out_texts(here):
     assert (len(labels(hold_out_every=2)), len(labels(True, hold_out_every=2))) == (80, 10)
 
 
+def overconfident(*sets):
+    """A decider, and corpora of these sizes on which its logits are too large by these factors."""
+    rng, logits, corpora = np.random.default_rng(0), [], []
+    for size, factor in sets:
+        labels = []
+        for _ in range(size):
+            logits.append(rng.normal(size=3) * 4)
+            gold = int((logits[-1] / factor + rng.gumbel(size=3)).argmax())
+            labels.append(Label(Question(["word"], 0, len(logits) - 1, SENSES[:3]), (gold,)))
+        corpora.append(Corpus(CorpusSpec(), wordnet(), [labels]))
+    return Decider(Settings(), "full", lambda asked: [logits[one.stop] for one in asked]), corpora
+
+
 def test_calibration_finds_how_overconfident_a_model_is():
-    rng, logits = np.random.default_rng(0), {}
-    labels = []
-    for number in range(3000):
-        logits[number] = rng.normal(size=3) * 4
-        gold = int((logits[number] / 4 + rng.gumbel(size=3)).argmax())
-        labels.append(Label(Question(["word"], 0, number, SENSES[:3]), (gold,)))
-    decider = Decider(Settings(), "full", lambda asked: [logits[one.stop] for one in asked])
-    assert calibrated(decider, labels).known.escher.escher == pytest.approx(0.25, abs=0.03)
+    settings = calibrated(*overconfident((3000, 4)))
+    assert settings.known.escher.escher == pytest.approx(0.25, abs=0.03)
+
+
+def test_a_small_development_set_counts_as_much_as_a_large_one():
+    even = calibrated(*overconfident((1500, 1), (1500, 8))).known.escher.escher
+    uneven = calibrated(*overconfident((3000, 1), (500, 8))).known.escher.escher
+    assert uneven == pytest.approx(even, abs=0.05)
+
+
+def test_held_out_labels_that_wordnets_counts_give_away_do_not_fit_the_prior():
+    label = Label(Question(["bank"], 0, 1, wordnet().lookup("bank", "NOUN")), (0,))
+    decider = Decider(Settings(), "full", lambda asked: [np.zeros(10) for _ in asked])
+    weights = [
+        calibrated(decider, [Corpus(spec, wordnet(), [[label]] * 50)]).known.escher.prior
+        for spec in (CorpusSpec(), CorpusSpec(hold_out_every=25))
+    ]
+    assert weights[0] > 1
+    assert weights[1] == 0
+
+
+def test_word_classes_are_learned_from_tagged_text():
+    def tagged(text, pos):
+        words = text.split()
+        return Tagged(words, [(2, 3, Target("t", words[2], pos, 2, 3))], True)
+
+    texts = [tagged("She was concerned .", "ADJ"), tagged("It has concerned us .", "VERB")]
+    weights = word_classes.fit(list(word_classes.cases(texts * 20)))
+    _, verb, adjective, _ = weights["word=was<VV"] - weights["word=has<VV"]
+    assert adjective > 0 > verb
+
+
+def test_a_sense_is_surrounded_by_what_wordnet_links_to_it():
+    dog = wordnet().lookup("dog", "NOUN")[0].concept
+    canine, puppy = (
+        wordnet().sense(key).concept for key in ("canine%1:05:00::", "puppy%1:05:00::")
+    )
+    above, everything = (set(wordnet().related(dog, relation)) for relation in ("above", "any"))
+    assert canine in above
+    assert puppy in everything - above
+    assert above <= set(wordnet().related(dog, "near")) < everything
 
 
 @pytest.mark.real_data

@@ -22,9 +22,7 @@ from esc_cli.inventory.opening import open_inventory
 from esc_cli.text.examples import definition_words, example_words
 
 from .recipe import CorpusSpec
-
-# SemCor gives every name one of these lemmas, which no other corpus does.
-_NAME_LEMMAS = ("person", "group", "location")
+from .semcor_text import NAME_LEMMAS
 
 
 @dataclass(slots=True)
@@ -158,4 +156,4 @@ def _from_files(spec: CorpusSpec, data: Path, inventory: Inventory, dev: bool) -
 
 def _is_name(target: Target, sentence: Sentence) -> bool:
     word = sentence.words[target.first].lower()
-    return target.lemma in _NAME_LEMMAS and not re.fullmatch(f"{target.lemma}s?|people", word)
+    return target.lemma in NAME_LEMMAS and not re.fullmatch(f"{target.lemma}s?|people", word)

@@ -19,9 +19,9 @@ from esc_cli.engine.settings import EscherEncoding
 from esc_cli.inventory.base import Sense
 
 from .corpus import Corpus, Example, Label, bare
+from .labelled_task import LabelledTask, ask
 from .loss import MASKED, Answer, choice_loss
 from .recipe import EscherStage
-from .sense_task import SenseTask, ask
 from .task import Setup
 
 _SURE = 0.9
@@ -61,7 +61,7 @@ class GlossNoise:
         return noise
 
 
-class EscherTask(SenseTask[EscherItem]):
+class EscherTask(LabelledTask[EscherItem]):
     stage: EscherStage
 
     def __init__(self, stage: EscherStage, setup: Setup) -> None:

@@ -22,9 +22,9 @@ from esc_cli.overlap import overlap, sentence_key
 from .bridge import networks, reading
 from .corpus import Corpus, load_corpus
 from .grid import Grid
+from .labelled_task import f1
 from .origin import starting_point
 from .recipe import ContrastiveStage, CorpusSpec, Recipe
-from .sense_task import f1
 from .stages import Run
 
 UNTRAINED, RANDOM = "Untrained", "Random"

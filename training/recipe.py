@@ -111,6 +111,16 @@ class ShortlistStage(Training, kw_only=True, frozen=True, tag="shortlist"):
     word_dropout: Share = 0.0
     definition_weight: float = 0.4
     """Weight of the loss that knows senses by their definitions alone."""
+    sharpness: Positive = 1.0
+    """Scales the logits in training. Below 1, senses are pushed further apart."""
+    surroundings: bool = False
+    """Also know a sense by the words of its entry, and by all that the inventory links to it."""
+
+
+class SensesStage(ShortlistStage, kw_only=True, frozen=True, tag="senses"):
+    """New sense vectors for a shortlist, whose encoder stays as it is."""
+
+    batch_targets: Count = 384
 
 
 class ContrastiveStage(Training, kw_only=True, frozen=True, tag="contrastive"):
@@ -131,7 +141,7 @@ class BundleStage(Strict, kw_only=True, frozen=True, tag_field="kind", tag="bund
     precision: Literal["auto", "int8", "float32"] = "auto"
 
 
-TrainingStage = EscherStage | ShortlistStage | ContrastiveStage
+TrainingStage = EscherStage | ShortlistStage | SensesStage | ContrastiveStage
 Stage = TrainingStage | BundleStage
 
 
@@ -163,6 +173,8 @@ def _problem(title: str, stage: Stage) -> str | None:
     sources = {corpus.source for corpus in stage.corpora}
     if (stage.encoder is None) == (stage.start is None):
         return "needs either `encoder` or `start`"
+    if isinstance(stage, SensesStage) and not stage.start:
+        return "needs a shortlist as its `start`"
     if not sources:
         return "has no corpora; name one with --corpus"
     if "unlabelled" in sources and not stage.teacher:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from esc_cli.inventory.base import Inventory, Sense
+from .surroundings import PARTS, Entry, Surroundings
 
 _LAYERS = ("target", "gloss", "gloss_in", "gloss_out")
 _HIDDEN = 512
@@ -19,7 +19,7 @@ class SenseTable(nn.Module):
     """A sense's vector is the sum of four parts.
 
     They are a function of its definition's frozen embedding, which is all that a sense of an
-    unseen dictionary has; a function of its neighbours' definitions; a vector of its own; and
+    unseen dictionary has; a function of its surroundings in the inventory; a vector of its own; and
     vectors that it shares with its neighbours and its supersense, through which a sense with no
     training instance learns from those that have some.
     """
@@ -28,13 +28,16 @@ class SenseTable(nn.Module):
     links: Tensor
     link_weights: Tensor
 
-    def __init__(self, senses: Sequence[tuple[Sense, Inventory]], width: int, size: int) -> None:
+    def __init__(
+        self, senses: Sequence[Entry], width: int, size: int, surroundings: Surroundings | None
+    ) -> None:
         super().__init__()
+        self.surroundings = surroundings
         self.rows = {sense.fingerprint: row for row, (sense, _) in enumerate(senses)}
         nodes = {(home.signature, sense.concept): row for row, (sense, home) in enumerate(senses)}
         links, weights = [], []
         for sense, home in senses:
-            names = [sense.concept, *home.related(sense.concept)[: _LINKS - 2]]
+            names = [sense.concept, *home.related(sense.concept, "near")[: _LINKS - 2]]
             shares = [0.7 / len(names) ** 0.5] * len(names)
             if sense.supersense:
                 names, shares = [*names, sense.supersense], [*shares, 0.5]
@@ -47,7 +50,7 @@ class SenseTable(nn.Module):
 
         self.target, self.gloss = nn.Linear(width, size), nn.Linear(width, size)
         self.gloss_in, self.gloss_out = nn.Linear(width, _HIDDEN), nn.Linear(_HIDDEN, size)
-        self.neighbours = nn.Linear(width, size, bias=False)
+        self.neighbours = nn.Linear(width * (1 + (PARTS if surroundings else 0)), size, bias=False)
         self.own = nn.Embedding(len(senses), size, sparse=True)
         self.shared = nn.Embedding(max(len(nodes), len(senses)), size, sparse=True)
         for weight in self.parameters():
@@ -85,6 +88,8 @@ class SenseTable(nn.Module):
         read = self.read(self.definitions[rows])
         defined = (weights * (links < len(self.definitions)) * (links != rows[:, None]))[..., None]
         around = (self.definitions[links.clamp(max=len(self.definitions) - 1)] * defined).sum(1)
+        if self.surroundings:
+            around = torch.cat([around, self.surroundings(rows, self.definitions)], 1)
         shared = functional.embedding_bag(
             links[weights > 0],
             self.shared.weight,

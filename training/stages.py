@@ -26,7 +26,16 @@ from .corpus import load_corpus
 from .escher_task import EscherTask
 from .loop import Loop
 from .origin import starting_point, stored
-from .recipe import BundleStage, EscherStage, Recipe, ShortlistStage, Stage, TrainingStage
+from .recipe import (
+    BundleStage,
+    EscherStage,
+    Recipe,
+    SensesStage,
+    ShortlistStage,
+    Stage,
+    TrainingStage,
+)
+from .senses_task import SensesTask
 from .shortlist_task import ShortlistTask
 from .task import Setup, Task
 
@@ -115,8 +124,8 @@ class Run:
     def _calibrate(self, name: str, stage: Stage, model: Model) -> None:
         dev = [load_corpus(spec, self.data, dev=True) for spec in stage.dev]
         decider = self._exported(model)
-        if labels := [label for corpus in dev for label in corpus.labels()]:
-            settings = calibrated(decider, labels)
+        if labelled := [corpus for corpus in dev if corpus.examples]:
+            settings = calibrated(decider, labelled)
             model.store(known=settings.known, unknown=settings.unknown)
         if decider.shortlist and (pairs := [pair for corpus in dev for pair in corpus.pairs]):
             cosines = wic.similarities(decider.shortlist, pairs)
@@ -147,6 +156,8 @@ class Run:
 def _task(stage: TrainingStage, setup: Setup) -> Task[Any]:
     if isinstance(stage, EscherStage):
         return EscherTask(stage, setup)
+    if isinstance(stage, SensesStage):
+        return SensesTask(stage, setup)
     if isinstance(stage, ShortlistStage):
         return ShortlistTask(stage, setup)
     from .contrastive_task import ContrastiveTask

@@ -68,6 +68,19 @@ class ShortlistEncoder:
         return list(windows.values())
 
 
+def target_means(
+    encoder: ShortlistEncoder, runner: Runner, questions: Sequence[Question], width: int
+) -> Floats:
+    """The mean state of each question's target."""
+    readings = encoder.readings(questions)
+    means = np.empty((len(questions), width))
+    for number, states in runner([reading.tokens for reading in readings]):
+        for index, first, stop in readings[number].targets:
+            one = stop - first == 1
+            means[index] = states[first] if one else states[first:stop].mean(0, np.float64)
+    return means
+
+
 class Shortlist:
     """A `Scorer`. Its network gives each token's last state."""
 
@@ -80,12 +93,7 @@ class Shortlist:
 
     def target_vectors(self, questions: Sequence[Question]) -> Floats:
         """A unit vector for each question's target."""
-        readings = self.encoder.readings(questions)
-        means = np.empty((len(questions), self.space.width))
-        for number, states in self.runner([reading.tokens for reading in readings]):
-            for index, first, stop in readings[number].targets:
-                span = states[first:stop]
-                means[index] = span[0] if len(span) == 1 else span.mean(0, np.float64)
+        means = target_means(self.encoder, self.runner, questions, self.space.width)
         return self.space.targets(means)
 
     def scores(self, questions: Sequence[Question], vectors: Floats) -> list[Floats]:

@@ -9,8 +9,12 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 NOUN, VERB, ADJ, ADV = PARTS_OF_SPEECH = ("NOUN", "VERB", "ADJ", "ADV")
+
+Relation = Literal["above", "near", "any"]
+"""More general concepts; those and others of like meaning; or all, such as parts and kinds."""
 
 _TAGS = {
     tag: pos
@@ -101,7 +105,7 @@ class Inventory(ABC):
     def starting_with(self, prefix: str) -> list[tuple[str, str]]:
         """The lemmas that start with `prefix`, with their parts of speech."""
 
-    def related(self, concept: str) -> tuple[str, ...]:
+    def related(self, concept: str, relation: Relation) -> tuple[str, ...]:
         """The concepts that the inventory links to this one."""
         return ()
 

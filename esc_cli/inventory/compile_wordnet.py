@@ -18,12 +18,10 @@ INDEX_SHA256 = "68b3a468cddfd8e92134b9b0624339a02a1b837159243c297c5f138a3d618392
 _FILES = {"noun": "n", "verb": "v", "adj": "a", "adv": "r"}
 _KEY_TYPES = {"1": "noun", "2": "verb", "3": "adj", "4": "adv", "5": "adj"}
 _HYPERNYMS = ("@", "@i")
-# Hypernym, similar to, derived form, pertainym, verb group, topic, attribute, see also.
-_RELATIONS = (*_HYPERNYMS, "&", "+", "\\", "$", ";c", "=", "^")
 
 _SCHEMA = """
 CREATE TABLE synsets (id TEXT PRIMARY KEY, supersense TEXT, words TEXT, hypernym TEXT, gloss TEXT,
-                      paper_gloss TEXT, examples TEXT, related TEXT) WITHOUT ROWID;
+                      paper_gloss TEXT, examples TEXT, pointers TEXT) WITHOUT ROWID;
 CREATE TABLE senses (lemma TEXT, pos TEXT, rank INTEGER, key_tail TEXT, synset TEXT, count INTEGER,
                      PRIMARY KEY (lemma, pos, rank, key_tail)) WITHOUT ROWID;
 CREATE TABLE exceptions (form TEXT, pos TEXT, lemma TEXT,
@@ -64,7 +62,6 @@ def _synsets(source: Path) -> Iterator[tuple[str | None, ...]]:
             entries[f"{fields[0]}-{letter}"] = (supersenses[int(fields[1])], words, links, text)
     for synset, (supersense, words, links, text) in entries.items():
         above = [entries[other][1][0] for kind, other in links if kind in _HYPERNYMS]
-        related = dict.fromkeys(other for kind, other in links if kind in _RELATIONS)
         gloss = re.split(r'[;:]\s*"', text)[0].strip("; ")
         paper_gloss = re.sub(r'"[^"]*"', "", text).strip("; ")
         examples = re.findall(r'"([^"]+)"', text.strip("; ")[len(gloss) :])
@@ -76,7 +73,7 @@ def _synsets(source: Path) -> Iterator[tuple[str | None, ...]]:
             gloss,
             None if paper_gloss == gloss else paper_gloss,
             "\n".join(examples),
-            " ".join(related),
+            " ".join(dict.fromkeys(f"{kind}:{other}" for kind, other in links)),
         )
 
 

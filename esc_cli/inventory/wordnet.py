@@ -8,9 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from esc_cli.errors import EscError
-from esc_cli.inventory.base import PARTS_OF_SPEECH, Inventory, Sense, normal_key
+from esc_cli.inventory.base import PARTS_OF_SPEECH, Inventory, Relation, Sense, normal_key
 
 _DATABASE = Path(__file__).with_name("wordnet.sqlite")
+
+# Hypernym and similar to; then derived form, pertainym, verb group, topic, attribute, see also.
+_ABOVE = ("@", "@i", "&")
+_SYMBOLS = {"above": _ABOVE, "near": (*_ABOVE, "+", "\\", "$", ";c", "=", "^")}
 
 _LOOKUP = """
 SELECT key_tail, rank, count, synset, supersense, words, hypernym, gloss, paper_gloss, examples
@@ -48,9 +52,17 @@ class WordNet(Inventory):
         query = "SELECT DISTINCT lemma, pos FROM senses WHERE lemma >= ? AND lemma < ?"
         return self._db.execute(query, (prefix, prefix + "\x7f")).fetchall()
 
-    def related(self, concept: str) -> tuple[str, ...]:
-        row = self._db.execute("SELECT related FROM synsets WHERE id = ?", (concept,)).fetchone()
-        return tuple(row[0].split()) if row else ()
+    def related(self, concept: str, relation: Relation) -> tuple[str, ...]:
+        row = self._db.execute("SELECT pointers FROM synsets WHERE id = ?", (concept,)).fetchone()
+        pointers = (pointer.split(":") for pointer in (row[0].split() if row else ()))
+        wanted = _SYMBOLS.get(relation)
+        return tuple(dict.fromkeys(to for symbol, to in pointers if not wanted or symbol in wanted))
+
+    def frequency(self, lemma: str, pos: str) -> int | None:
+        """How often a word's senses were tagged in all; None if there is no such word."""
+        query = "SELECT sum(count) FROM senses WHERE lemma = ? AND pos = ?"
+        total: int | None = self._db.execute(query, (lemma, pos)).fetchone()[0]
+        return total
 
     def irregular(self, form: str, pos: str) -> list[str]:
         """The lemmas that WordNet's exception lists give for an inflected form."""

@@ -128,7 +128,7 @@ def _fits(pos: str, forms: list[str], tags: list[Tag], first: int, stop: int) ->
             first > 0 and tags[first - 1].pos in ("PRON", "AUX", "PART") and start == VERB
         )
         return (
-            start != "DET"
+            start not in ("DET", "ADP", ADV)
             and not after_subject
             and (end in (NOUN, PROPN, ADJ, "NUM", "X") or stop - first > 2)
         )

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import functools
 import unicodedata
-from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from esc_cli.inventory.base import ADJ, ADV, NOUN, VERB, normal_pos
+from esc_cli.text.claws import tagger
+from esc_cli.text.word_classes import corrected
 
 PROPN, AUX, PARTICLE = "PROPN", "AUX", "PRT"
 
@@ -46,8 +46,10 @@ _SUBJECT = ("PNP", "PNI", "EX0", "AT0", "DT0", "DPS", "AJ0", "NN0", "NN1", "NN2"
 _GOVERNS = {"VB": "GND", "VH": "ND", "VD": "IB"}
 _CLITICS = {"'m": "be", "'re": "be", "'ve": "have"}
 _QUANTITIES = frozenset(
-    "many much few several same own former latter more most less little such".split()
+    "all another enough few fewer former half latter less little many more most much own same "
+    "several some such".split()
 )
+_PARTICIPLES = frozenset("concerning considering excluding including regarding".split())
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "‐": "-", "‑": "-", "\u00ad": ""})
 
 
@@ -56,25 +58,19 @@ def plain(word: str) -> str:
     return word if word.isascii() else unicodedata.normalize("NFC", word).translate(_PLAIN) or word
 
 
-@functools.cache
-def _tagger() -> Any:
-    from HanTa.HanoverTagger import HanoverTagger
-
-    # Given a bare name, HanTa would unpickle a file of that name in the working directory.
-    tagger = HanoverTagger(str(files("HanTa") / "morphmodel_en.pgz"))
-    # It would work out a word's possible tags again at each occurrence.
-    tagger._tag_word = functools.lru_cache(maxsize=50_000)(tagger._tag_word)
-    return tagger
+def claws_tags(words: list[str]) -> tuple[list[str], list[str]]:
+    """The words in plain lower case, and HanTa's tags."""
+    # The tagger's time grows with the square of a word's length, and endings tell the most.
+    forms = [form if len(form) < 30 else form[0] + form[-20:] for form in map(plain, words)]
+    lower = [form.lower() for form in forms]
+    shouted = len(forms) > 1 and "".join(forms).isupper()
+    return lower, tagger().tags(lower if shouted else forms)
 
 
 def tag(words: list[str]) -> list[Tag]:
-    # The tagger's time grows with the square of a word's length, and endings tell the most.
-    forms = [form if len(form) < 30 else form[0] + form[-20:] for form in map(plain, words)]
-    shouted = len(forms) > 1 and "".join(forms).isupper()
-    tags: list[str] = _tagger().tag_sent(
-        [form.lower() for form in forms] if shouted else forms, taglevel=0
-    )
-    return [_universal(forms[index].lower(), tags, index) for index in range(len(tags))]
+    forms, tags = claws_tags(words)
+    tags = corrected(forms, tags)
+    return [_universal(form, tags, index) for index, form in enumerate(forms)]
 
 
 def given_tag(form: str, lemma: str, universal: str, fine: str, relation: str) -> Tag:
@@ -91,17 +87,23 @@ def _universal(form: str, tags: list[str], index: int) -> Tag:
         if _is_auxiliary(tags, index):
             return Tag(AUX)
         lemma = _CLITICS.get(form) or {"VB": "be", "VH": "have", "VD": "do"}.get(claws[:2])
-        before, after = tags[index - 1] if index else "", "".join(tags[index + 1 : index + 2])
-        if claws in ("VVN", "VVG") and before in ("AT0", "DPS", "AJ0") and after.startswith("NN"):
-            return Tag(ADJ, inflected=True)
         return Tag(VERB, claws[2:] not in ("B", "I"), lemma)
     if claws == "ORD" or (claws == "DT0" and form in _QUANTITIES):
         return Tag(ADJ)
-    if claws == "CRD" and form.replace("-", "").isalpha():
-        return Tag(NOUN if form.endswith("s") else ADJ, form.endswith("s"))
+    if claws == "CRD":
+        return _number(form, "".join(tags[index + 1 : index + 2]))
+    if claws == "PRP" and form in _PARTICIPLES:
+        return Tag(VERB, inflected=True)
     if form == "not" or (claws == "PNI" and form != "one"):
         return Tag(ADV if form == "not" else NOUN)
     return Tag(_UNIVERSAL.get(claws, "X"), claws in _INFLECTED)
+
+
+def _number(form: str, following: str) -> Tag:
+    """Digits are a word only where they count something."""
+    if form.replace("-", "").isalpha():
+        return Tag(NOUN if form.endswith("s") else ADJ, form.endswith("s"))
+    return Tag(ADJ if form.isdigit() and following[:2] in ("NN", "AJ") else "NUM")
 
 
 def _is_auxiliary(tags: list[str], index: int) -> bool:

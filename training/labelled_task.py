@@ -17,7 +17,7 @@ from .recipe import Training
 from .task import Item, Setup, Task
 
 
-class SenseTask(Task[Item]):
+class LabelledTask(Task[Item]):
     def __init__(self, stage: Training, setup: Setup) -> None:
         super().__init__(stage, setup)
         self.teacher = setup.find(stage.teacher) if stage.teacher else None
