@@ -16,7 +16,19 @@ from esc_cli.formats.answers import read_answers
 from esc_cli.formats.fields import tabulated
 from esc_cli.inventory.wordnet import wordnet
 
-PARTS = ("modes", "text", "dictionary", "wic")
+PARTS = ("modes", "text", "dictionary", "wic", "cases")
+
+# Sentences whose right reading is plain to people, with the senses that they must get in order.
+_CASES = {
+    "The bank by the river bank closed.": ["bank%1:14:00::", "bank%1:17:01::"],
+    "Ms Crane drove the crane.": ["crane%1:06:00::"],
+    "Turkey exports turkey.": ["turkey%1:15:00::"],
+}
+_CLOUDS = [
+    "cloud\tnoun\tcloud.1\ta visible mass of water droplets floating in the sky\n",
+    "cloud\tnoun\tcloud.2\tremote servers that store data and run software over the internet\n",
+]
+_HEADER = "lemma\tpos\tid\tgloss\n"
 
 
 class Bench:
@@ -70,7 +82,7 @@ class Bench:
         random.Random(0).shuffle(senses)
         rows = (f"{s.lemma}\t{s.pos}\tx{n}\t{s.gloss}\n" for n, s in enumerate(senses))
         path = self.scratch / "wordnet.tsv"
-        path.write_text("lemma\tpos\tid\tgloss\n" + "".join(rows), encoding="utf-8")
+        path.write_text(_HEADER + "".join(rows), encoding="utf-8")
         output = self.annotate(self.corpus, "dictionary", "--mode", mode, "--inventory", str(path))
         right = sum(
             senses[int(t["sense"][1:])].id in self.gold[t["id"]] for _, t in _targets(output)
@@ -81,6 +93,19 @@ class Bench:
         pairs, gold = (str(self.data / f"wic/mcl/test.en-en.{end}") for end in ("data", "gold"))
         result = measure([*ESC, "wic", pairs, "--gold", gold, "--json", *self.options]).output
         yield f"MCL-WiC test: {json.loads(result)['accuracy']}"
+
+    def cases(self, mode: str) -> Iterator[str]:
+        for text, senses in _CASES.items():
+            yield self._case(text, senses, "--mode", mode, "--lemma", senses[0].partition("%")[0])
+        path, text = self.scratch / "clouds.tsv", "We moved the database to the cloud."
+        for rows in (_CLOUDS, _CLOUDS[::-1]):
+            path.write_text(_HEADER + "".join(rows), encoding="utf-8")
+            yield self._case(text, ["cloud.2"], "--mode", mode, "--inventory", str(path))
+
+    def _case(self, text: str, senses: list[str], *options: str) -> str:
+        command = [*ESC, "annotate", "-q", "-f", "key", *self.options, *options]
+        found = measure(command, text).output.split()[1::2]
+        return f"{'right' if found[: len(senses)] == senses else 'WRONG'}: {text} {' '.join(found)}"
 
 
 def _targets(path: Path) -> Iterator[tuple[int, dict]]:

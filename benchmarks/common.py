@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,19 +59,22 @@ class Measured(NamedTuple):
     output: str
 
 
+# A child's peak memory starts at its parent's, so a small process stands between them.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+code = subprocess.call(sys.argv[1:])
+print(f"\\n{time.perf_counter() - started}", resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(code)
+"""
+
+
 def measure(command: list[str], stdin: str = "") -> Measured:
     """Run a command, and take its wall time and peak memory."""
-    started = time.perf_counter()
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as child:
-        assert child.stdin and child.stdout
-        child.stdin.write(stdin)
-        child.stdin.close()
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
+    launched = [sys.executable, "-c", _LAUNCHER, *command]
+    run = subprocess.run(launched, input=stdin, stdout=subprocess.PIPE, text=True, check=False)
+    if run.returncode:
         raise click.ClickException(f"{' '.join(command)} failed")
-    unit = 1e6 if sys.platform == "darwin" else 1e6 / 1024
-    return Measured(time.perf_counter() - started, usage.ru_maxrss / unit, output)
+    output, _, figures = run.stdout.rstrip().rpartition("\n")
+    seconds, peak = map(float, figures.split())
+    return Measured(seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024), output)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gzip
 import re
 import sys
 import tempfile
@@ -12,13 +13,18 @@ from common import ESC, data_option, measure, natural_text, sentences_of
 
 from esc_cli.formats.fields import tabulated
 
-# `esc annotate` as it is, but each network call returns noise at once. The noise leaves the
-# shortlist in doubt more often than the real network does, so ESCHER's encoding is not spared.
+_SEMCOR = "train/semcor.data.xml.gz"
+_SIZES = {"a tenth": (10, 1), "a tenth, ten times": (10, 10), "whole": (1, 1)}
+"""Every nth sentence, so many times. A word costs most when it is first seen."""
+
+# `esc annotate` as it is, but each network call returns noise at once. Noise leaves the shortlist
+# in doubt too often, so ESCHER is given the share of the questions that it really gets.
 _WITHOUT_MODEL = """
 import os
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import numpy as np
 from esc_cli import cli
+from esc_cli.engine.decision import Decider
 from esc_cli.engine.session import Session
 noise = np.random.default_rng(0).normal(size=(4096, 386)).astype(np.float32)
 noise = {True: noise, False: noise[:, :384].copy()}
@@ -29,16 +35,17 @@ def remember(self, path, cuda=None):
 def answer(self, batch):
     return self.noise[: batch.ids.size].reshape(*batch.ids.shape, -1)
 Session.__init__, Session.__call__ = remember, answer
+doubts = Decider.doubts
+Decider.doubts = lambda self, chances: doubts(self, chances)[: len(chances) // 2]
 cli.main()
 """
 
 
-def corpora(source: Path, copies: int) -> dict[str, tuple[str, int]]:
-    """Each kind of input, and how many targets or words it has."""
-    sentences = sentences_of(source)
-    body = "".join(
-        re.findall(r"<sentence.*?</sentence>\n", source.read_text(encoding="utf-8"), re.S)
-    )
+def corpora(source: Path, every: int, copies: int) -> dict[str, tuple[str, int]]:
+    """Each kind of input, of every nth sentence, and how many targets or words it has."""
+    sentences = sentences_of(source)[::every]
+    whole = gzip.decompress(source.read_bytes()).decode()
+    body = "".join(re.findall(r"<sentence.*?</sentence>\n", whole, re.S)[::every])
     xml = "".join(body.replace(' id="', f' id="{copy}.') for copy in range(copies))
     text = " ".join(natural_text(sentences)[0].split())
     return {
@@ -52,34 +59,25 @@ def corpora(source: Path, copies: int) -> dict[str, tuple[str, int]]:
 
 @click.command()
 @data_option
-@click.option("--copies", default=3, show_default=True, help="Of ALL in the smaller corpus.")
 @click.option("--with-model", is_flag=True, help="Run the real networks, which takes much longer.")
-def main(data: Path, copies: int, with_model: bool) -> None:
+def main(data: Path, with_model: bool) -> None:
     """Measure on one thread."""
     print(f"esc --help: {min(measure([*ESC, '--help']).seconds for _ in range(5)):.2f} s")
     sentence = [*ESC, "annotate", "-q", "-f", "table"], "She sat on the bank.\n"
     print(f"one sentence from stdin: {min(measure(*sentence).seconds for _ in range(5)):.2f} s\n")
     program = ESC if with_model else [sys.executable, "-c", _WITHOUT_MODEL]
-    rows = [["input", "mode", "targets or words", "seconds", "a second", "peak MB"]]
+    rows = [["input", "mode", "corpus", "targets or words", "seconds", "a second", "peak MB"]]
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "corpus")
-        for size in (copies, 10 * copies):
-            for name, (content, count) in corpora(data / "eval/ALL.data.xml", size).items():
+        options = ["-q", "--device=cpu", "--threads=1", "-o", f"{path}.key"]
+        for size, shape in _SIZES.items():
+            for name, (content, count) in corpora(data / _SEMCOR, *shape).items():
                 path.write_text(content, encoding="utf-8")
                 for mode in ("fast", "balanced"):
-                    options = [
-                        "-q",
-                        "--mode",
-                        mode,
-                        "--device=cpu",
-                        "--threads=1",
-                        "-o",
-                        f"{path}.key",
-                    ]
-                    run = measure([*program, "annotate", str(path), *options])
-                    figures = (count, run.seconds, count / run.seconds, run.megabytes)
-                    rows.append([name, mode, *(f"{figure:,.0f}" for figure in figures)])
-    print(tabulated(rows, markdown=True))
+                    run = measure([*program, "annotate", str(path), "--mode", mode, *options])
+                    figures = [f"{count:,}", f"{run.seconds:.1f}", f"{count / run.seconds:,.0f}"]
+                    rows.append([name, mode, size, *figures, f"{run.megabytes:,.0f}"])
+    print(tabulated([rows[0], *sorted(rows[1:], key=lambda row: row[:2])], markdown=True))
 
 
 if __name__ == "__main__":

@@ -137,9 +137,13 @@ class Annotator:
         return senses
 
     def _settle(self, target: Target, senses: Sequence[Sense], chances: list[float]) -> None:
-        order = sorted(range(len(senses)), key=chances.__getitem__, reverse=True)[: self.top_k]
-        target.ranking = tuple(Choice(senses[index], chances[index]) for index in order)
-        best, confidence = target.ranking[0]
+        confidence = max(chances)
+        best = senses[chances.index(confidence)]
+        if self.top_k == 1:
+            target.ranking = (Choice(best, confidence),)
+        else:
+            order = sorted(range(len(senses)), key=chances.__getitem__, reverse=True)[: self.top_k]
+            target.ranking = tuple(Choice(senses[index], chances[index]) for index in order)
         if confidence < self.min_confidence:
             target.skipped = LOW_CONFIDENCE
             return

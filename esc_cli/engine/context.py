@@ -12,7 +12,7 @@ def flattened(
     vocabulary: Vocabulary, words: list[str], tidy: bool = True
 ) -> tuple[list[int], list[int]]:
     """A sentence's token ids, and where each word starts among them, with their end last."""
-    pieces = [vocabulary.word(word, tidy) for word in words]
+    pieces = list(map(vocabulary.word if tidy else vocabulary.untidied, words))
     starts = itertools.accumulate(map(len, pieces), initial=0)
     return list(itertools.chain.from_iterable(pieces)), list(starts)
 

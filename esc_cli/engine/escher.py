@@ -40,8 +40,11 @@ class EscherEncoder:
 
     def encode(self, question: Question) -> Encoded:
         """One input. The context gives way to the definitions; `groups` makes those fit."""
-        vocabulary, glosses = self.vocabulary, [self.gloss(sense) for sense in question.senses]
-        room = self._room - sum(map(len, glosses))
+        return self.beside(question, [self.gloss(sense) for sense in question.senses])
+
+    def beside(self, question: Question, glosses: list[Ids]) -> Encoded:
+        """The question's context with these definitions."""
+        vocabulary, room = self.vocabulary, self._room - sum(map(len, glosses))
         context, first, stop = self._marking.context(question, room, self.encoding.context_words)
         ids = [*vocabulary.pair_before, *context, *vocabulary.between]
         second, spans = len(ids), []
@@ -70,8 +73,9 @@ class EscherEncoder:
         room = min(self._gloss_room, self.encoding.gloss_tokens or self._gloss_room)
         if self._paper:
             return self.vocabulary.text(paper_gloss(sense))[:room]
-        stop = self.vocabulary.word(".")[-1]
-        return (*self.vocabulary.text(hinted_gloss(sense).rstrip("."))[: room - 1], stop)
+        words = hinted_gloss(sense).rstrip(".").split()[:room]
+        ids = [token for word in words for token in self.vocabulary.untidied(word)]
+        return (*ids[: room - 1], self.vocabulary.word(".")[-1])
 
 
 class Escher:
@@ -79,28 +83,36 @@ class Escher:
 
     def __init__(self, encoder: EscherEncoder, runner: Runner) -> None:
         self.encoder, self.runner = encoder, runner
+        self._parts = functools.lru_cache(maxsize=20_000)(self._divide)
+        self._ones = np.ones(encoder.encoding.max_length, np.float32)
 
     def __call__(self, questions: Sequence[Question]) -> list[Floats]:
         scores: list[Floats] = [np.empty(len(question.senses)) for question in questions]
         inputs, places = [], []
         for question, row in zip(questions, scores, strict=True):
-            order = _reading_order(question.senses)
-            senses = [question.senses[index] for index in order]
-            for group in self.encoder.groups(senses):
-                part = slice(group.start, group.stop)
-                inputs.append(self.encoder.encode(question._replace(senses=senses[part])))
-                places.append((row, order[part]))
+            for members, glosses in self._parts(tuple(question.senses)):
+                inputs.append(self.encoder.beside(question, glosses))
+                places.append((row, members))
         for index, states in self.runner([encoded.tokens for encoded in inputs]):
             row, members = places[index]
-            row[members] = self._span_scores(inputs[index], states)
+            for member, score in zip(members, self._scores(inputs[index], states), strict=True):
+                row[member] = score
         return scores
 
-    def _span_scores(self, encoded: Encoded, states: Floats) -> list[float]:
+    def _divide(self, senses: tuple[Sense, ...]) -> list[tuple[list[int], list[Ids]]]:
+        """For each input: which candidates it shows, and their definitions."""
+        order = _reading_order(senses)
+        groups = self.encoder.groups([senses[index] for index in order])
+        parts = (order[group.start : group.stop] for group in groups)
+        return [(part, [self.encoder.gloss(senses[index]) for index in part]) for part in parts]
+
+    def _scores(self, encoded: Encoded, states: Floats) -> list[float]:
         scores = [states.item(first, 0) + states.item(last, 1) for first, last in encoded.spans]
         if weight := self.encoder.encoding.cosine:
-            spans = (encoded.target, *encoded.spans)
-            sums = np.array([np.add.reduce(states[a : b + 1, 2:], 0, np.float32) for a, b in spans])
-            products = (sums @ sums.T).tolist()
+            spans, ones = (encoded.target, *encoded.spans), self._ones
+            # A product with ones is NumPy's quickest sum of a few rows.
+            sums = np.array([ones[: b + 1 - a].dot(states[a : b + 1]) for a, b in spans])[:, 2:]
+            products = sums.dot(sums.T).tolist()
             for index in range(1, len(spans)):
                 norms = math.sqrt(products[0][0] * products[index][index])
                 scores[index - 1] += weight * products[0][index] / norms

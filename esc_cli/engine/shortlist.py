@@ -55,6 +55,9 @@ class ShortlistEncoder:
         """A long sentence is read in overlapping windows, each target away from the edges."""
         ids, starts = flattened(self.vocabulary, asked[0][1].words)
         room, shift = self._room, len(self.vocabulary.before)
+        if len(ids) <= room:
+            spans = [(i, starts[one.first] + shift, starts[one.stop] + shift) for i, one in asked]
+            return [Reading(Tokens(self.vocabulary.single(ids)), spans)]
         stride, margin = room - 2 * (room // 6), room // 6
         windows: dict[int, Reading] = {}
         for index, question in asked:
@@ -68,6 +71,12 @@ class ShortlistEncoder:
         return list(windows.values())
 
 
+def _mean(states: Floats) -> Floats:
+    """Quicker than `mean` on a few rows."""
+    sums: Floats = np.add.reduce(states, 0, np.float64)
+    return sums / len(states)
+
+
 def target_means(
     encoder: ShortlistEncoder, runner: Runner, questions: Sequence[Question], width: int
 ) -> Floats:
@@ -77,7 +86,7 @@ def target_means(
     for number, states in runner([reading.tokens for reading in readings]):
         for index, first, stop in readings[number].targets:
             one = stop - first == 1
-            means[index] = states[first] if one else states[first:stop].mean(0, np.float64)
+            means[index] = states[first] if one else _mean(states[first:stop])
     return means
 
 
@@ -112,6 +121,6 @@ class Shortlist:
             self._glosses.clear()
         new = [sense for sense in senses if sense not in self._glosses]
         for index, states in self.runner([self.encoder.gloss(sense) for sense in new]):
-            vector = self.space.gloss(states.mean(0, dtype=np.float64))
+            vector = self.space.gloss(_mean(states))
             self._glosses[new[index]] = vector.astype(np.float32)
         return self._glosses

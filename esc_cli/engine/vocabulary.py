@@ -26,7 +26,8 @@ class Vocabulary:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True
-        self.word = functools.lru_cache(maxsize=100_000)(self._word)
+        self.word = functools.lru_cache(maxsize=100_000)(self._tidied)
+        self.untidied = functools.lru_cache(maxsize=100_000)(self._word)
 
         single = self._tokenizer.encode("a")
         self.before, self.after = _specials(single.ids, single.sequence_ids)
@@ -49,9 +50,10 @@ class Vocabulary:
         """`ids` as a whole input."""
         return [*self.before, *ids, *self.after]
 
-    def _word(self, word: str, tidy: bool = True) -> Ids:
-        if tidy:
-            word = _ESCAPES.get(word.upper(), word).translate(_TYPOGRAPHY)
+    def _tidied(self, word: str) -> Ids:
+        return self._word(_ESCAPES.get(word.upper(), word).translate(_TYPOGRAPHY))
+
+    def _word(self, word: str) -> Ids:
         # A target needs a token even if the tokenizer drops all its characters.
         return self.text(" ".join(word.split()))[:_MAX_WORD_TOKENS] or self.text("-")
 

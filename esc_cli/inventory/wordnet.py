@@ -66,8 +66,14 @@ class WordNet(Inventory):
 
     def irregular(self, form: str, pos: str) -> list[str]:
         """The lemmas that WordNet's exception lists give for an inflected form."""
-        query = "SELECT lemma FROM exceptions WHERE form = ? AND pos = ?"
-        return [lemma for (lemma,) in self._db.execute(query, (form, pos))]
+        return self._exceptions.get((form, pos), [])
+
+    @functools.cached_property
+    def _exceptions(self) -> dict[tuple[str, str], list[str]]:
+        found: dict[tuple[str, str], list[str]] = {}
+        for form, pos, lemma in self._db.execute("SELECT form, pos, lemma FROM exceptions"):
+            found.setdefault((form, pos), []).append(lemma)
+        return found
 
     def _read(self, lemma: str, pos: str) -> tuple[Sense, ...]:
         rows = self._db.execute(_LOOKUP, (lemma, pos))

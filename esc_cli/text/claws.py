@@ -12,7 +12,7 @@ from importlib.resources import files
 
 from HanTa import HanoverTagger as hanta
 
-_BEAM = 8.0
+_BEAM = 6.0
 """A path whose log probability is this far below the best one's is dropped."""
 
 _State = tuple[int, int]

@@ -46,11 +46,9 @@ class Multiwords:
         entries = self._starting(forms[index])
         if not entries or index + 1 == len(forms):
             return None
-        seconds = dict.fromkeys(
-            base_forms(forms[index + 1], NOUN) + base_forms(forms[index + 1], VERB)
-        )
-        options = [entry for second in seconds for entry in entries.get(second, ())]
-        options.sort(key=lambda entry: (-len(entry[2]), entry[1] != tags[index].pos))
+        options = [one for second in _bases(forms[index + 1]) for one in entries.get(second, ())]
+        if len(options) > 1:
+            options.sort(key=lambda entry: (-len(entry[2]), entry[1] != tags[index].pos))
         for lemma, pos, parts in options:
             stop = index + len(parts)
             if (
@@ -98,13 +96,18 @@ class Multiwords:
     def _entries(self, form: str) -> dict[str, list[tuple[str, str, list[str]]]]:
         """The entries that may start with `form`, by their second word."""
         found: dict[str, list[tuple[str, str, list[str]]]] = {}
-        for first in dict.fromkeys(base_forms(form, VERB) + base_forms(form, NOUN)):
+        for first in _bases(form):
             for joint in "_'":
                 for lemma, pos in self.inventory.starting_with(first + joint):
                     parts = split_words(lemma.replace("_", " "))
                     if len(parts) > 1 and parts[0] == first:
                         found.setdefault(parts[1], []).append((lemma, pos, parts))
         return found
+
+
+@functools.lru_cache(maxsize=50_000)
+def _bases(form: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(base_forms(form, VERB) + base_forms(form, NOUN)))
 
 
 def _spelled(parts: list[str], forms: list[str], pos: str) -> bool:

@@ -83,7 +83,11 @@ def _word_scores(form: str, tag: str) -> tuple[float, ...]:
 
 
 def _summed(start: tuple[float, ...], features: list[str]) -> tuple[float, ...]:
-    return tuple(map(sum, zip(start, *filter(None, map(_weights().get, features)), strict=True)))
+    nouns, verbs, adjectives, adverbs = start
+    for noun, verb, adjective, adverb in filter(None, map(_weights().get, features)):
+        nouns, verbs = nouns + noun, verbs + verb
+        adjectives, adverbs = adjectives + adjective, adverbs + adverb
+    return nouns, verbs, adjectives, adverbs
 
 
 def corrected(forms: list[str], tags: list[str]) -> list[str]:
