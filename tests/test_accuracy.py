@@ -10,7 +10,8 @@ def test_all():
     esc("annotate", DATA / "eval/ALL.data.xml", "-o", "all.key")
     result = scored(DATA / "eval/ALL.gold.key.txt", "all.key")
     assert result["answered"] == 7253
-    assert result["f1"] >= 75.8
+    assert result["f1"] >= 78.0
+    assert scored(DATA / "eval/ALL-no-wn1st.gold.key.txt", "all.key")["f1"] >= 48.0
 
 
 @pytest.mark.cuda

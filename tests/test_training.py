@@ -8,6 +8,7 @@ import tiny
 import torch
 from esc_cli.export.reading import read_checkpoint
 from esc_cli.training.grid import EXPERIMENTS, read_grid
+from esc_cli.training.origin import averaged
 from esc_cli.training.recipe import RECIPES, read_recipe
 from helpers import CORPUS, ESC, EXAMPLES, esc, failure, keys, scored, targets, write
 
@@ -103,6 +104,11 @@ def test_new_senses_are_learned_behind_an_encoder_that_stays_as_it_is(encoders):
         tiny.stage("three", "shortlist", start='"two"', learning_rate=1e-5, **fresh),
     ]
     esc("train", write("r.toml", "\n".join(stages)), "-o", "run", *CPU)
+    mean = averaged(["two", "three"], "shortlist", Path("run"))
+    for name, value in mean.weights.items():
+        assert torch.allclose(
+            2 * value, weights("run", "two")[name] + weights("run", "three")[name]
+        )
     before, after = (read_checkpoint(Path("run", name)) for name in ("one", "two"))
     assert same(before.weights, after.weights)
     assert not torch.equal(before.space["vectors"], after.space["vectors"])

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+
+import torch
+from torch import Tensor
 
 from esc_cli.engine.model import Model
 from esc_cli.engine.settings import Card
@@ -23,6 +27,27 @@ def stored(name: str, kind: str, output: Path) -> Checkpoint:
                 raise ModelError(f"{name} is of the kind {checkpoint.kind}, not {kind}")
             return checkpoint
     return restore.restore(Model(None if name == "shipped" else name), kind)
+
+
+def averaged(names: str | Sequence[str], kind: str, output: Path) -> Checkpoint:
+    """The last of these models, with the mean of the weights of all."""
+    parts = [stored(name, kind, output) for name in ([names] if isinstance(names, str) else names)]
+    last, none = parts[-1], torch.empty(0)
+    senses = last.space.get("fingerprints", none)
+    for part in parts:
+        if part.config != last.config or not part.space.get("fingerprints", none).equal(senses):
+            raise ModelError(f"{' and '.join(names)} differ in their encoders or their senses")
+
+    def mean(tables: list[dict[str, Tensor]]) -> dict[str, Tensor]:
+        return {
+            key: torch.stack([one[key] for one in tables]).mean(0)
+            if value.is_floating_point()
+            else value
+            for key, value in tables[-1].items()
+        }
+
+    weights, space = mean([one.weights for one in parts]), mean([one.space for one in parts])
+    return replace(last, weights=weights, space=space)
 
 
 def starting_point(stage: TrainingStage, card: Card, output: Path) -> tuple[Network, Checkpoint]:

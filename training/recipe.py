@@ -133,7 +133,8 @@ class BundleStage(Strict, kw_only=True, frozen=True, tag_field="kind", tag="bund
     """An ESCHER and a shortlist in one folder, calibrated together."""
 
     escher: str
-    shortlist: str
+    shortlist: str | Annotated[tuple[str, ...], Meta(min_length=1)]
+    """Several, of which each was trained on from another, are averaged into one."""
     dev: tuple[CorpusSpec, ...] = ()
     doubt: Share = 0.8
     rivals: Annotated[int, Meta(ge=2)] = 4

@@ -25,7 +25,7 @@ from .calibration import calibrated
 from .corpus import load_corpus
 from .escher_task import EscherTask
 from .loop import Loop
-from .origin import starting_point, stored
+from .origin import averaged, starting_point, stored
 from .recipe import (
     BundleStage,
     EscherStage,
@@ -106,7 +106,7 @@ class Run:
     def _export(self, name: str, stage: Stage) -> None:
         if isinstance(stage, BundleStage):
             parts = [
-                stored(stage.shortlist, "shortlist", self.output),
+                averaged(stage.shortlist, "shortlist", self.output),
                 stored(stage.escher, "escher", self.output),
             ]
         else:
