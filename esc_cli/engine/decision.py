@@ -55,7 +55,7 @@ class Decider:
     counts: Mapping[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._remembered = functools.lru_cache(maxsize=20_000)(self._background)
+        self._remembered = functools.lru_cache(maxsize=8_000)(self._background)
 
     def __call__(self, questions: Sequence[Question]) -> list[Chances]:
         grounds = [self.background(question) for question in questions]

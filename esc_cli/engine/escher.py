@@ -31,7 +31,7 @@ class EscherEncoder:
 
     def __init__(self, vocabulary: Vocabulary, encoding: EscherEncoding) -> None:
         self.vocabulary, self.encoding = vocabulary, encoding
-        self.gloss = functools.lru_cache(maxsize=50_000)(self._gloss)
+        self.gloss = functools.lru_cache(maxsize=30_000)(self._gloss)
         self._paper = encoding.glosses == "paper"
         self._marking = Marking(vocabulary, encoding.markers, tidy=not self._paper)
         frame = (vocabulary.pair_before, vocabulary.between, vocabulary.pair_after)
@@ -83,7 +83,7 @@ class Escher:
 
     def __init__(self, encoder: EscherEncoder, runner: Runner) -> None:
         self.encoder, self.runner = encoder, runner
-        self._parts = functools.lru_cache(maxsize=20_000)(self._divide)
+        self._parts = functools.lru_cache(maxsize=8_000)(self._divide)
         self._ones = np.ones(encoder.encoding.max_length, np.float32)
 
     def __call__(self, questions: Sequence[Question]) -> list[Floats]:

@@ -26,7 +26,7 @@ class SenseSpace:
         self.width, self.arrays = width, arrays
         self._layers = {k: v.astype(np.float64) for k, v in arrays.items() if "." in k}
         self._fingerprints = arrays.get("fingerprints", np.empty(0, np.int64))
-        self._rows = functools.lru_cache(maxsize=10_000)(self._find)
+        self._rows = functools.lru_cache(maxsize=4_000)(self._find)
 
     def targets(self, means: Floats) -> Floats:
         return unit(self._linear("target", means) if self._layers else means)

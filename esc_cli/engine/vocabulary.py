@@ -26,8 +26,8 @@ class Vocabulary:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True
-        self.word = functools.lru_cache(maxsize=100_000)(self._tidied)
-        self.untidied = functools.lru_cache(maxsize=100_000)(self._word)
+        self.word = functools.lru_cache(maxsize=30_000)(self._tidied)
+        self.untidied = functools.lru_cache(maxsize=30_000)(self._word)
 
         single = self._tokenizer.encode("a")
         self.before, self.after = _specials(single.ids, single.sequence_ids)

@@ -34,7 +34,7 @@ class WordNet(Inventory):
         self._db = sqlite3.connect(
             f"{_DATABASE.as_uri()}?immutable=1", uri=True, check_same_thread=False
         )
-        self._cached = functools.lru_cache(maxsize=40_000)(self._read)
+        self._cached = functools.lru_cache(maxsize=25_000)(self._read)
 
     def lookup(self, lemma: str, pos: str) -> tuple[Sense, ...]:
         return self._cached(lemma, pos)

@@ -24,7 +24,7 @@ class Tagger:
     def __init__(self) -> None:
         # Given a bare name, HanTa would unpickle a file of that name in the working directory.
         self.model = hanta.HanoverTagger(str(files("HanTa") / "morphmodel_en.pgz"))
-        self._options = functools.lru_cache(maxsize=100_000)(self._find_options)
+        self._options = functools.lru_cache(maxsize=30_000)(self._find_options)
 
     def tags(self, words: list[str]) -> list[str]:
         following = self.model.LP_trans_word

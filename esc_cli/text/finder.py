@@ -16,7 +16,7 @@ _ESTABLISHED = 15
 """A capitalised person tagged this often in WordNet, such as God, is a word and not a name."""
 
 
-@functools.lru_cache(maxsize=100_000)
+@functools.lru_cache(maxsize=30_000)
 def _form(word: str) -> str:
     return normal_lemma(plain(word))
 
@@ -93,6 +93,8 @@ class Finder:
         named = next((sense for sense in senses if sense.capitalised), None)
         if named is None:
             return stop - first == 1 and (first > 0 or PROPN in beside)
+        if before in ("a", "an") and PROPN not in beside:
+            return False  # `a German` is a kind of person.
         return _is_person(named) or (
             stop - first == 1
             and first > 0

@@ -40,7 +40,7 @@ class Lemma(NamedTuple):
 class Lemmatiser:
     def __init__(self, inventory: Inventory) -> None:
         self.inventory = inventory
-        self.find = functools.lru_cache(maxsize=100_000)(self._find)
+        self.find = functools.lru_cache(maxsize=30_000)(self._find)
 
     def _find(self, form: str, tag: Tag) -> Lemma | None:
         """`form` is in normal spelling. None if it is no content word of the inventory."""

@@ -16,7 +16,7 @@ _ENDINGS = {
 _RULES = {pos: [rule.split(">") for rule in rules.split()] for pos, rules in _ENDINGS.items()}
 
 
-@functools.lru_cache(maxsize=50_000)
+@functools.lru_cache(maxsize=30_000)
 def base_forms(form: str, pos: str) -> tuple[str, ...]:
     """The lower-case `form` itself, then what it may be inflected from. Not all are words."""
     regular = [

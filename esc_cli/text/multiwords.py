@@ -39,7 +39,7 @@ def mostly_literal() -> frozenset[tuple[str, str]]:
 class Multiwords:
     def __init__(self, inventory: Inventory, literal: Collection[tuple[str, str]] = ()) -> None:
         self.inventory, self.literal = inventory, literal
-        self._starting = functools.lru_cache(maxsize=50_000)(self._entries)
+        self._starting = functools.lru_cache(maxsize=30_000)(self._entries)
 
     def at(self, forms: list[str], tags: list[Tag], index: int) -> Multiword | None:
         """The longest one that starts at `index`. `forms` are in normal spelling."""
@@ -105,7 +105,7 @@ class Multiwords:
         return found
 
 
-@functools.lru_cache(maxsize=50_000)
+@functools.lru_cache(maxsize=30_000)
 def _bases(form: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(base_forms(form, VERB) + base_forms(form, NOUN)))
 

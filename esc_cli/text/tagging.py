@@ -6,6 +6,7 @@ import unicodedata
 from typing import NamedTuple
 
 from esc_cli.inventory.base import ADJ, ADV, NOUN, VERB, normal_pos
+from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.claws import tagger
 from esc_cli.text.word_classes import corrected
 
@@ -44,7 +45,7 @@ _INFLECTED = ("NN2", "AJC", "AJS")
 _PLAIN_TAGS = {
     claws: Tag(pos, claws in _INFLECTED)
     for claws, pos in _UNIVERSAL.items()
-    if claws not in ("ORD", "DT0", "CRD", "PRP", "XX0", "PNI")
+    if claws not in ("ORD", "DT0", "CRD", "PRP", "XX0", "PNI", "NP0")
 }
 """The tags that mean the same for any word in any place."""
 _SUBJECT = ("PNP", "PNI", "EX0", "AT0", "DT0", "DPS", "AJ0", "NN0", "NN1", "NN2", "NP0", "POS")
@@ -91,7 +92,7 @@ def given_tag(form: str, lemma: str, universal: str, fine: str, relation: str) -
 
 
 def _universal(form: str, tags: list[str], index: int) -> Tag:
-    claws = tags[index]
+    claws, following = tags[index], "".join(tags[index + 1 : index + 2])
     if claws[0] == "V" and claws != "VM0":
         if _is_auxiliary(tags, index):
             return Tag(AUX)
@@ -100,7 +101,9 @@ def _universal(form: str, tags: list[str], index: int) -> Tag:
     if claws == "ORD" or (claws == "DT0" and form in _QUANTITIES):
         return Tag(ADJ)
     if claws == "CRD":
-        return _number(form, "".join(tags[index + 1 : index + 2]))
+        return _number(form, following)
+    if claws == "NP0":
+        return Tag(ADJ if _is_proper_adjective(form, following) else PROPN)
     if claws == "PRP" and form in _PARTICIPLES:
         return Tag(VERB, inflected=True)
     if form == "not" or (claws == "PNI" and form != "one"):
@@ -113,6 +116,12 @@ def _number(form: str, following: str) -> Tag:
     if form.replace("-", "").isalpha():
         return Tag(NOUN if form.endswith("s") else ADJ, form.endswith("s"))
     return Tag(ADJ if form.isdigit() and following[:2] in ("NN", "AJ") else "NUM")
+
+
+def _is_proper_adjective(form: str, following: str) -> bool:
+    """As in `Soviet leaders`."""
+    senses = wordnet().lookup(form, ADJ) if following[:2] in ("NN", "AJ") else ()
+    return any(sense.capitalised for sense in senses)
 
 
 def _is_auxiliary(tags: list[str], index: int) -> bool:

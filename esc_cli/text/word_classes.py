@@ -26,7 +26,7 @@ def word_class(claws: str) -> str | None:
     return _CLASSES.get(claws) or _CLASSES.get(claws[:2])
 
 
-@functools.lru_cache(maxsize=100_000)
+@functools.lru_cache(maxsize=30_000)
 def usage(form: str) -> dict[str, int]:
     """The parts of speech that a form can have, and how often WordNet has seen each tagged."""
     found: dict[str, int] = {}
@@ -75,7 +75,7 @@ def _weights() -> dict[str, tuple[float, ...]]:
     return {name: tuple(map(float, values)) for name, *values in rows}
 
 
-@functools.lru_cache(maxsize=100_000)
+@functools.lru_cache(maxsize=30_000)
 def _word_scores(form: str, tag: str) -> tuple[float, ...]:
     counts = usage(form)
     possible = tuple(0.0 if pos in counts else -math.inf for pos in PARTS_OF_SPEECH)
