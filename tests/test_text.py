@@ -49,7 +49,7 @@ def sentences(*pieces, by_line=False):
         ("Mr. Baker met Stephen Crane in New York.", "meet new_york"),
         ("Turkey exports turkey.", "turkey export turkey"),
         ("THE DOG BARKED.", "dog bark"),
-        ("Soviet leaders met a German.", "soviet leaders meet german"),
+        ("Soviet leaders met a German.", "soviet leader meet german"),
         ("She sings at home.", "sing home"),
         ("We sold some toys, including 12 kites, in 1999.", "sell some toy include 12 kite"),
     ],

@@ -74,9 +74,7 @@ class SensesTask(TableTask[SensesItem]):
         rng.shuffle(items)
         batches, size = [], self.stage.batch_targets
         for first in range(_ROUNDS):
-            part = items[first::_ROUNDS]
-            places = {item.rows[0]: rng.random() for item in part}
-            part.sort(key=lambda item, places=places: places[item.rows[0]])
+            part = _by_word(items[first::_ROUNDS], rng)
             batches += [part[start : start + size] for start in range(0, len(part), size)]
         return batches
 
@@ -84,3 +82,9 @@ class SensesTask(TableTask[SensesItem]):
         means = torch.from_numpy(np.stack([item.mean for item in items])).to(self.network.device)
         candidates, answers = [item.rows for item in items], [item.answer for item in items]
         return self.table_loss(means, candidates, answers) * self.unit
+
+
+def _by_word(items: list[SensesItem], rng: random.Random) -> list[SensesItem]:
+    """Each word's targets together, and the words in random order."""
+    places = {item.rows[0]: rng.random() for item in items}
+    return sorted(items, key=lambda item: places[item.rows[0]])
