@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 import time
@@ -113,6 +114,15 @@ def test_new_senses_are_learned_behind_an_encoder_that_stays_as_it_is(encoders):
     assert same(before.weights, after.weights)
     assert not torch.equal(before.space["vectors"], after.space["vectors"])
     assert f1("run/two/model") == f1("run/model") == 100
+
+
+def test_new_senses_replace_all_of_a_model_folders():
+    stored = Path(__file__).with_name("stored") / "format-1" / "model"
+    unseen = "crane\tn\tcrane.1\ta bird\ncrane\tn\tcrane.2\ta hoist\n"
+    write("senses.tsv", Path("senses.tsv").read_text().replace("rain or sky", "rain") + unseen)
+    write("r.toml", tiny.stage("one", "senses", start=json.dumps(str(stored)), max_updates=1))
+    esc("train", "r.toml", "-o", "run", *CPU)
+    assert len(weights("run")["vectors"]) == 6
 
 
 def test_xlnet_trains(encoders):

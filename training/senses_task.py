@@ -36,6 +36,7 @@ class SensesItem:
 
 class SensesTask(TableTask[SensesItem]):
     stage: SensesStage
+    afresh = True
 
     def __init__(self, stage: SensesStage, setup: Setup) -> None:
         super().__init__(stage, setup)

@@ -28,12 +28,13 @@ class Surroundings:
     """
 
     def __init__(self, senses: Sequence[Entry], vocabulary: Vocabulary, words: Tensor) -> None:
-        entries = {(home, sense.concept): sense for sense, home in senses}
+        entries = [sense for sense, _ in senses]
+        places = {(home, sense.concept): place for place, (sense, home) in enumerate(senses)}
         for home in dict.fromkeys(home for _, home in senses):
             for word in list(home.words()):
                 for sense in home.lookup(*word):
-                    entries.setdefault((home, sense.concept), sense)
-        places = {key: place for place, key in enumerate(entries)}
+                    if places.setdefault((home, sense.concept), len(entries)) == len(entries):
+                        entries.append(sense)
 
         def linked(relation: Relation) -> list[list[int]]:
             return [
@@ -41,7 +42,7 @@ class Surroundings:
                 for sense, home in senses
             ]
 
-        texts, everything = _texts(list(entries.values()), vocabulary, words), linked("any")
+        texts, everything = _texts(entries, vocabulary, words), linked("any")
         self._fixed = [texts[: len(senses)], _mean(texts, everything)]
         self._defined = [
             [[row for row in rows if row < len(senses)] for rows in links]

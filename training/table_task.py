@@ -27,6 +27,8 @@ _TOKENS_PER_TARGET = 6
 
 class TableTask(LabelledTask[Item]):
     stage: ShortlistStage
+    afresh = False
+    """The space is a new one, in which no earlier vector has a meaning."""
 
     def __init__(self, stage: ShortlistStage, setup: Setup) -> None:
         super().__init__(stage, setup)
@@ -49,7 +51,7 @@ class TableTask(LabelledTask[Item]):
         """
         origin = self.setup.origin
         corpora = sorted(self.setup.corpora, key=lambda corpus: corpus.inventory.signature)
-        if origin.space and not origin.training.get("model"):
+        if origin.space and not origin.training.get("model") and not self.afresh:
             words = [
                 (label.question.senses, one.inventory) for one in corpora for label in one.labels()
             ]
@@ -101,7 +103,8 @@ class TableTask(LabelledTask[Item]):
         ]
 
     def checkpoint(self) -> Checkpoint:
-        return replace(super().checkpoint(), space=self.table.space(self.setup.origin.space))
+        earlier = {} if self.afresh else self.setup.origin.space
+        return replace(super().checkpoint(), space=self.table.space(earlier))
 
     def rows(self, label: Label) -> list[int]:
         return [self.table.rows[sense.fingerprint] for sense in label.question.senses]
