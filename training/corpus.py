@@ -79,7 +79,7 @@ def _inventory(path: Path | None) -> Inventory:
 
 def load_corpus(spec: CorpusSpec, data: Path, dev: bool = False) -> Corpus:
     """Words with one sense are left out, since there is nothing to learn or decide."""
-    inventory = _inventory(data / spec.inventory if spec.inventory else None)
+    inventory = _inventory((data / spec.inventory).absolute() if spec.inventory else None)
     rng = random.Random(0)  # Runs that differ in their seeds still share their data.
     examples: Iterable[Example]
     if spec.source in ("examples", "definitions"):
