@@ -47,8 +47,7 @@ class Multiwords:
         if not entries or index + 1 == len(forms):
             return None
         options = [one for second in _bases(forms[index + 1]) for one in entries.get(second, ())]
-        if len(options) > 1:
-            options.sort(key=lambda entry: (-len(entry[2]), entry[1] != tags[index].pos))
+        options.sort(key=lambda entry: (-len(entry[2]), entry[1] != tags[index].pos))
         for lemma, pos, parts in options:
             stop = index + len(parts)
             if (

@@ -42,12 +42,6 @@ _UNIVERSAL = {
     for tag in tags.split()
 }
 _INFLECTED = ("NN2", "AJC", "AJS")
-_PLAIN_TAGS = {
-    claws: Tag(pos, claws in _INFLECTED)
-    for claws, pos in _UNIVERSAL.items()
-    if claws not in ("ORD", "DT0", "CRD", "PRP", "XX0", "PNI", "NP0")
-}
-"""The tags that mean the same for any word in any place."""
 _SUBJECT = ("PNP", "PNI", "EX0", "AT0", "DT0", "DPS", "AJ0", "NN0", "NN1", "NN2", "NP0", "POS")
 # The last letter of the tags that each auxiliary governs.
 _GOVERNS = {"VB": "GND", "VH": "ND", "VD": "IB"}
@@ -77,10 +71,7 @@ def claws_tags(words: list[str]) -> tuple[list[str], list[str]]:
 def tag(words: list[str]) -> list[Tag]:
     forms, tags = claws_tags(words)
     tags = corrected(forms, tags)
-    return [
-        _PLAIN_TAGS.get(claws) or _universal(forms[index], tags, index)
-        for index, claws in enumerate(tags)
-    ]
+    return [_universal(form, tags, index) for index, form in enumerate(forms)]
 
 
 def given_tag(form: str, lemma: str, universal: str, fine: str, relation: str) -> Tag:
@@ -108,7 +99,7 @@ def _universal(form: str, tags: list[str], index: int) -> Tag:
         return Tag(VERB, inflected=True)
     if form == "not" or (claws == "PNI" and form != "one"):
         return Tag(ADV if form == "not" else NOUN)
-    return Tag(_UNIVERSAL.get(claws, "X"))
+    return Tag(_UNIVERSAL.get(claws, "X"), claws in _INFLECTED)
 
 
 def _number(form: str, following: str) -> Tag:
