@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from esc_cli.formats.reading import Reader
 from esc_cli.formats.wic import read_pairs
 from esc_cli.inventory.base import Inventory
-from esc_cli.source import Source
+from esc_cli.io.source import Source
 
 EXAMPLES = "examples"
 

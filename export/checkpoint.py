@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 import torch
 
-from esc_cli.atomic import replacing
 from esc_cli.engine.settings import Card, EscherEncoding, Settings, ShortlistEncoding
 from esc_cli.errors import ModelError
+from esc_cli.io.atomic import replacing
 
 FORMAT = 1
 

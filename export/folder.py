@@ -17,12 +17,12 @@ import torch
 from msgspec.structs import replace
 from safetensors.numpy import save
 
-from esc_cli.atomic import replacing_folder
 from esc_cli.engine import model as names
 from esc_cli.engine.batching import Batching, Runner
 from esc_cli.engine.session import Session
 from esc_cli.engine.settings import EscherEncoding, EscherPart, Settings, ShortlistPart
 from esc_cli.errors import ModelError
+from esc_cli.io.atomic import replacing_folder
 
 from . import networks
 from .check import Agreement, sample_questions

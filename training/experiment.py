@@ -14,9 +14,9 @@ import torch
 from msgspec import structs
 
 from esc_cli import wic
-from esc_cli.atomic import replacing
 from esc_cli.engine.decision import Decider
 from esc_cli.errors import EscError, InputError
+from esc_cli.io.atomic import replacing
 from esc_cli.overlap import overlap, sentence_key
 
 from .bridge import networks, reading

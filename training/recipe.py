@@ -13,7 +13,7 @@ from msgspec import Meta
 
 from esc_cli.engine.settings import Card, EscherEncoding, ShortlistEncoding, Strict
 from esc_cli.errors import EscError, InputError
-from esc_cli.source import Source
+from esc_cli.io.source import Source
 
 RECIPES = Path(__file__).with_name("recipes")
 

@@ -12,12 +12,12 @@ import torch
 from msgspec import structs
 
 from esc_cli import wic
-from esc_cli.atomic import remove_drafts
 from esc_cli.engine.decision import Decider
 from esc_cli.engine.loading import Hardware, load_engine
 from esc_cli.engine.model import SETTINGS, Model
 from esc_cli.engine.settings import Settings
 from esc_cli.errors import EscError
+from esc_cli.io.atomic import remove_drafts
 
 from . import workers
 from .bridge import Checkpoint, folder, networks, reading

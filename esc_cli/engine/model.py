@@ -13,11 +13,11 @@ from typing import TypeVar
 import msgspec
 from safetensors.numpy import load
 
-from esc_cli.atomic import replacing
 from esc_cli.engine.sense_space import Arrays
 from esc_cli.engine.settings import FORMAT, Settings
 from esc_cli.engine.vocabulary import Vocabulary
 from esc_cli.errors import ModelError
+from esc_cli.io.atomic import replacing
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ from esc_cli.formats import fews, raganato
 from esc_cli.formats.keys import Keys, read_keys
 from esc_cli.formats.recognition import recognise
 from esc_cli.inventory.base import normal_key
-from esc_cli.source import Source
+from esc_cli.io.source import Source
 
 
 class _Answer(msgspec.Struct):

@@ -13,9 +13,9 @@ from esc_cli.errors import InputError
 from esc_cli.formats import raganato
 from esc_cli.formats.fields import read_confidence, spelled, spelled_ranking
 from esc_cli.formats.writer import Writer
-from esc_cli.formats.xml_events import Element
 from esc_cli.inventory.base import normal_pos
-from esc_cli.source import Source
+from esc_cli.io.source import Source
+from esc_cli.io.xml_events import Element
 from esc_cli.text.tagging import PARTICLE, Tag, given_tag
 
 if TYPE_CHECKING:

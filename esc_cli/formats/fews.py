@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from esc_cli import limits
 from esc_cli.document import Sentence, Target
 from esc_cli.errors import InputError
-from esc_cli.source import Source
+from esc_cli.io.source import Source
 from esc_cli.text.tokens import words_around
 
 

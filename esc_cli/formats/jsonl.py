@@ -12,7 +12,7 @@ from esc_cli.document import Item, Pause, Sentence, Target
 from esc_cli.errors import InputError
 from esc_cli.formats.fields import rounded
 from esc_cli.formats.writer import Writer
-from esc_cli.source import Source
+from esc_cli.io.source import Source
 from esc_cli.text.tokens import words_around
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from esc_cli.document import Sentence
 from esc_cli.errors import EscError, InputError
 from esc_cli.formats.writer import Writer
 from esc_cli.inventory.base import normal_key
-from esc_cli.source import Source
+from esc_cli.io.source import Source
 
 Keys = dict[str, set[str]]
 

@@ -10,8 +10,8 @@ from esc_cli import limits
 from esc_cli.document import Item, Markup, Pause, Sentence, Target
 from esc_cli.errors import InputError
 from esc_cli.formats.fields import read_confidence
-from esc_cli.formats.xml_events import Element, events, local_name
-from esc_cli.source import Source
+from esc_cli.io.source import Source
+from esc_cli.io.xml_events import Element, events, local_name
 
 
 def read(source: Source) -> Iterator[Item]:

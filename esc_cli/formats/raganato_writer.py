@@ -11,7 +11,7 @@ from esc_cli.document import Markup, Sentence, Target
 from esc_cli.formats import raganato
 from esc_cli.formats.fields import spelled, spelled_ranking
 from esc_cli.formats.writer import Writer
-from esc_cli.formats.xml_events import Element
+from esc_cli.io.xml_events import Element
 
 _OURS = ("sense", "confidence", "ranking", "skipped")
 _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

@@ -15,7 +15,7 @@ from esc_cli.formats import conllu, fews, jsonl, raganato
 from esc_cli.formats.names import INPUT_FORMATS
 from esc_cli.formats.recognition import recognise
 from esc_cli.inventory.base import Inventory
-from esc_cli.source import Source
+from esc_cli.io.source import Source
 
 if TYPE_CHECKING:
     from esc_cli.text.finder import Finder

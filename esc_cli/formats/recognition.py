@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from esc_cli.formats.names import INPUT_SUFFIXES
-from esc_cli.source import Source
+from esc_cli.io.source import Source
 
 _OPENINGS = {
     "xml": r"(\ufffd\ufffd)?<(\?xml|!--|!DOCTYPE|(\w+:)?(corpus|text|sentence)\b)",

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from esc_cli import limits
 from esc_cli.engine.question import Question
 from esc_cli.errors import EscError, InputError
-from esc_cli.formats.json_objects import holds_objects, objects
-from esc_cli.source import Source
+from esc_cli.io.json_objects import holds_objects, objects
+from esc_cli.io.source import Source
 from esc_cli.text.tokens import words_around
 
 _ANSWERS = {"t": True, "true": True, "1": True, "f": False, "false": False, "0": False}

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from esc_cli.atomic import replacing
 from esc_cli.document import Item, Markup, Sentence
 from esc_cli.formats.conllu import ConlluWriter
 from esc_cli.formats.jsonl import JsonlWriter
@@ -19,6 +18,7 @@ from esc_cli.formats.raganato_writer import XmlWriter
 from esc_cli.formats.table import TableWriter
 from esc_cli.formats.tsv import TsvWriter
 from esc_cli.formats.writer import Writer
+from esc_cli.io.atomic import replacing
 
 WRITERS: dict[str, type[Writer]] = {
     "xml": XmlWriter,

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from esc_cli.errors import InputError
-from esc_cli.formats.xml_events import Element, events, local_name
 from esc_cli.inventory.dictionary import Entry
-from esc_cli.source import Source
+from esc_cli.io.source import Source
+from esc_cli.io.xml_events import Element, events, local_name
 
 
 class _Synset(NamedTuple):

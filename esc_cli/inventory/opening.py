@@ -12,10 +12,10 @@ def open_inventory(path: str | os.PathLike[str] | None) -> Inventory:
     """WordNet, unless a dictionary file is given."""
     if path is None:
         return wordnet()
-    from esc_cli.formats.json_objects import holds_objects
     from esc_cli.inventory import lmf, tables
     from esc_cli.inventory.dictionary import Dictionary
-    from esc_cli.source import Source
+    from esc_cli.io.json_objects import holds_objects
+    from esc_cli.io.source import Source
 
     source = Source(path)
     head = source.head()

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator, Mapping
 
 from esc_cli.errors import InputError
-from esc_cli.formats.json_objects import objects
 from esc_cli.inventory.dictionary import Entry
-from esc_cli.source import Source
+from esc_cli.io.json_objects import objects
+from esc_cli.io.source import Source
 
 _REQUIRED = ("lemma", "pos", "id", "gloss")
 _OPTIONAL = ("examples", "synonyms", "synset", "supersense", "count")

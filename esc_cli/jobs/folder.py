@@ -15,10 +15,10 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from esc_cli import __version__
-from esc_cli.atomic import replacing
 from esc_cli.document import Item, Pause
 from esc_cli.errors import EscError, InputError
 from esc_cli.formats.writing import render, sink
+from esc_cli.io.atomic import replacing
 from esc_cli.jobs.plan import Work
 from esc_cli.jobs.spec import Spec
 from esc_cli.jobs.tally import Tally

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from esc_cli.annotator import Annotator
-from esc_cli.atomic import refuse_overwriting
 from esc_cli.errors import EscError, InputError
 from esc_cli.formats.keys import KeyWriter
+from esc_cli.io.atomic import refuse_overwriting
 from esc_cli.jobs.plan import Work, corpus_files, plan
 from esc_cli.jobs.spec import Spec
 from esc_cli.jobs.streams import annotate_into

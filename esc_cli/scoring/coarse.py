@@ -8,8 +8,8 @@ from statistics import fmean
 from esc_cli.errors import InputError
 from esc_cli.formats.keys import Keys, read_keys
 from esc_cli.inventory.base import Inventory
+from esc_cli.io.source import Source
 from esc_cli.scoring.score import Score
-from esc_cli.source import Source
 
 
 class Coarse:

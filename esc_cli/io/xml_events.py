@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from lxml import etree
 
 from esc_cli.errors import InputError
-from esc_cli.source import Source
+from esc_cli.io.source import Source
 
 Element = etree._Element
 Event = tuple[str, Element]

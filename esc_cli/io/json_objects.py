@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from esc_cli.errors import InputError
-from esc_cli.source import Source
+from esc_cli.io.source import Source
 
 _BETWEEN = re.compile(r"[\s,\[\]]*")
 

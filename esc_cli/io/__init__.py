@@ -1,0 +1,1 @@
+"""Bytes in and out: sources, atomic files, and XML and JSON events."""
