@@ -60,6 +60,8 @@ class Sentence:
     """Lemma and part of speech of each word, where known."""
     found: bool = False
     """The targets were found by esc, not marked by the input."""
+    isolated: bool = False
+    """The sentences beside it are no context for it, as in a list of examples."""
     source: object = field(default=None, repr=False)
     """The reader's own record, from which a writer of the same format keeps all it can."""
 

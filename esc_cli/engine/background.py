@@ -18,7 +18,7 @@ def letter_case(question: Question) -> Case:
     word = question.words[question.first]
     if word.islower():
         return "lower"
-    before = question.words[question.first - 1] if question.first else ""
+    before = question.words[question.first - 1] if question.first and not question.initial else ""
     inside = before[-1:].isalnum() or before == ","
     return "capital" if question.proper or (inside and word.istitle()) else "untelling"
 

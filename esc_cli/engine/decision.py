@@ -40,8 +40,7 @@ def best_rivals(chances: Sequence[float], most: int) -> list[int]:
 
 
 def narrowed(question: Question, rivals: list[int]) -> Question:
-    senses = [question.senses[index] for index in rivals]
-    return Question(question.words, question.first, question.stop, senses, question.proper)
+    return question._replace(senses=[question.senses[index] for index in rivals])
 
 
 @dataclass

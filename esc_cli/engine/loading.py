@@ -50,6 +50,12 @@ class Engine:
     """Where it runs, in words."""
     on_gpu: bool
 
+    @property
+    def passage_words(self) -> int:
+        """How many words of neighbouring sentences the model reads together."""
+        shortlist = self.decider.shortlist
+        return shortlist.encoder.encoding.passage_words if shortlist else 0
+
 
 def load_engine(model: Model, mode: Mode | None, hardware: Hardware) -> Engine:
     """Only `auto` may settle for the CPU, and then the engine says why."""

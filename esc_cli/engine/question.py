@@ -10,13 +10,16 @@ from esc_cli.inventory.base import Sense
 
 
 class Question(NamedTuple):
-    """Which of `senses` do `words[first:stop]` have? A sentence's questions share `words`."""
+    """Which of `senses` do `words[first:stop]` have? A passage's questions share `words`."""
 
     words: list[str]
     first: int
     stop: int
     senses: Sequence[Sense]
     proper: bool = False
+    """A tagger takes the word for a name."""
+    initial: bool = False
+    """The word starts its sentence."""
 
 
 Scorer = Callable[[Sequence[Question]], list[Floats]]

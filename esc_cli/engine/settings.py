@@ -37,6 +37,8 @@ class ShortlistEncoding(Strict, kw_only=True, frozen=True):
     scale: float = 20.0
     markers: tuple[str, str] | None = None
     """If set, each target is marked in its own pass and is the mean of the whole sentence."""
+    passage_words: int = 0
+    """Neighbouring sentences are read together, up to this many words."""
 
 
 class Weights(Strict, kw_only=True, frozen=True):

@@ -1,0 +1,1 @@
+"""The stages between a reader and a writer."""

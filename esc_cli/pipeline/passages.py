@@ -1,0 +1,51 @@
+"""Neighbouring sentences that a model reads together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from esc_cli.document import Sentence, Target
+from esc_cli.engine.question import Question
+from esc_cli.inventory.base import Sense
+
+
+class Passage:
+    """Consecutive sentences of one document, of at most `limit` words unless there is only one.
+
+    The text alone decides where a passage ends, so no answer depends on a filter or a batch.
+    """
+
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.sentences: list[Sentence] = []
+        self.words: list[str] = []
+        self._starts: dict[int, int] = {}
+
+    def takes(self, sentence: Sentence) -> bool:
+        if not self.sentences:
+            return True
+        last = self.sentences[-1]
+        related = sentence.document == last.document and not (sentence.isolated or last.isolated)
+        fits = len(self.words) + len(sentence.words) <= self.limit
+        return fits and related and bool(sentence.document)
+
+    def add(self, sentence: Sentence) -> None:
+        self._starts[id(sentence)] = len(self.words)
+        self.sentences.append(sentence)
+        self.words += sentence.words
+
+    def question(self, sentence: Sentence, target: Target, senses: Sequence[Sense]) -> Question:
+        start = self._starts[id(sentence)]
+        first, stop = start + target.first, start + target.stop
+        return Question(self.words, first, stop, senses, target.proper, not target.first)
+
+
+def passages(sentences: Iterable[Sentence], limit: int) -> Iterator[Passage]:
+    passage = Passage(limit)
+    for sentence in sentences:
+        if not passage.takes(sentence):
+            yield passage
+            passage = Passage(limit)
+        passage.add(sentence)
+    if passage.sentences:
+        yield passage
