@@ -13,8 +13,9 @@ from typing import Literal
 
 NOUN, VERB, ADJ, ADV = PARTS_OF_SPEECH = ("NOUN", "VERB", "ADJ", "ADV")
 
-Relation = Literal["above", "near", "any"]
-"""More general concepts; those and others of like meaning; or all, such as parts and kinds."""
+Relation = Literal["hypernyms", "hyponyms", "above", "near", "any"]
+"""The first two include those of instances. `above` adds similar adjectives to the hypernyms,
+`near` adds other concepts of like meaning, and `any` is every link, such as to parts."""
 
 _TAGS = {
     tag: pos
@@ -63,6 +64,13 @@ class Sense:
     count: int = 0
     paper_gloss: str | None = None
     """The gloss as the ESCHER paper cuts it, where that differs."""
+    nltk: str | None = None
+    """NLTK's name for the WordNet 3.0 synset, as `bank.n.01`."""
+    ili: str | None = None
+    """The concept's id in the Collaborative Interlingual Index, as `i85041`."""
+    linked: Sense | None = None
+    """For a sense of another wordnet, the built-in one's with the same ILI id: of the same lemma
+    if it has one, else of the synset's first word. A model knows the sense by it."""
 
     @property
     def concept(self) -> str:
@@ -108,6 +116,29 @@ class Inventory(ABC):
     def related(self, concept: str, relation: Relation) -> tuple[str, ...]:
         """The concepts that the inventory links to this one."""
         return ()
+
+    @abstractmethod
+    def synset(self, name: str) -> tuple[Sense, ...]:
+        """The senses of the synset with this id, NLTK name or ILI id."""
+
+    def resolve(self, name: str) -> tuple[Sense, ...]:
+        """What an id of any kind names: one sense, all senses of a synset, or nothing."""
+        sense = self.sense(name)
+        return (sense,) if sense else self.synset(name)
+
+    def sense_of(self, name: str, lemma: str) -> Sense | None:
+        """The sense with this id, or the sense of `lemma` in the synset that it names."""
+        lemma = normal_lemma(lemma)
+        return self.sense(name) or next((s for s in self.synset(name) if s.lemma == lemma), None)
+
+    def kinds(self, concept: str) -> set[str]:
+        """A `Sense.concept`, and those of all its kinds and instances at any depth."""
+        found, waiting = {concept}, [concept]
+        while waiting:
+            below = set(self.related(waiting.pop(), "hyponyms")) - found
+            found |= below
+            waiting += below
+        return found
 
     def candidates(self, lemma: str, tag: str) -> tuple[Sense, ...]:
         """The senses of a lemma and tag as a corpus spells them."""

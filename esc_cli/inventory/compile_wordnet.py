@@ -21,7 +21,9 @@ _HYPERNYMS = ("@", "@i")
 
 _SCHEMA = """
 CREATE TABLE synsets (id TEXT PRIMARY KEY, supersense TEXT, words TEXT, hypernym TEXT, gloss TEXT,
-                      paper_gloss TEXT, examples TEXT, pointers TEXT) WITHOUT ROWID;
+                      paper_gloss TEXT, examples TEXT, pointers TEXT, nltk TEXT, ili INTEGER)
+                      WITHOUT ROWID;
+CREATE INDEX by_ili ON synsets (ili);
 CREATE TABLE senses (lemma TEXT, pos TEXT, rank INTEGER, key_tail TEXT, synset TEXT, count INTEGER,
                      PRIMARY KEY (lemma, pos, rank, key_tail)) WITHOUT ROWID;
 CREATE TABLE exceptions (form TEXT, pos TEXT, lemma TEXT,
@@ -37,7 +39,7 @@ def compile_wordnet(source: Path, database: Path) -> None:
     database.unlink(missing_ok=True)
     with closing(sqlite3.connect(database)) as db:
         db.executescript(_SCHEMA)
-        db.executemany("INSERT INTO synsets VALUES (?,?,?,?,?,?,?,?)", _synsets(source))
+        db.executemany("INSERT INTO synsets VALUES (?,?,?,?,?,?,?,?,?,?)", _synsets(source))
         db.executemany("INSERT INTO senses VALUES (?,?,?,?,?,?)", _senses(index))
         db.executemany("INSERT OR IGNORE INTO exceptions VALUES (?,?,?)", _exceptions(source))
         db.commit()
@@ -48,9 +50,9 @@ def _lines(path: Path) -> list[str]:
     return [line for line in path.read_text("ascii").splitlines() if line[:1].strip()]
 
 
-def _synsets(source: Path) -> Iterator[tuple[str | None, ...]]:
+def _synsets(source: Path) -> Iterator[tuple[str | int | None, ...]]:
     supersenses = [line.split()[1] for line in _lines(source / "lexnames")]
-    entries = {}
+    entries, types = {}, {}
     for name, letter in _FILES.items():
         for line in _lines(source / f"data.{name}"):
             head, text = line.split("|", 1)
@@ -60,6 +62,11 @@ def _synsets(source: Path) -> Iterator[tuple[str | None, ...]]:
             starts = range(words_end + 1, words_end + 1 + 4 * int(fields[words_end]), 4)
             links = [(fields[i], f"{fields[i + 1]}-{fields[i + 2]}") for i in starts]
             entries[f"{fields[0]}-{letter}"] = (supersenses[int(fields[1])], words, links, text)
+            types[f"{fields[0]}-{letter}"] = fields[2]
+    names = _nltk_names(source, types)
+    # The Interlingual Index began by numbering these synsets, in this order.
+    in_order = sorted(entries, key=lambda synset: ("arvn".index(synset[-1]), synset))
+    ilis = {synset: number for number, synset in enumerate(in_order, 1)}
     for synset, (supersense, words, links, text) in entries.items():
         above = [entries[other][1][0] for kind, other in links if kind in _HYPERNYMS]
         gloss = re.split(r'[;:]\s*"', text)[0].strip("; ")
@@ -74,7 +81,24 @@ def _synsets(source: Path) -> Iterator[tuple[str | None, ...]]:
             None if paper_gloss == gloss else paper_gloss,
             "\n".join(examples),
             " ".join(dict.fromkeys(f"{kind}:{other}" for kind, other in links)),
+            names[words[0].lower(), synset],
+            ilis[synset],
         )
+
+
+def _nltk_names(source: Path, types: dict[str, str]) -> dict[tuple[str, str], str]:
+    """By lemma and synset. NLTK counts a word's satellite adjectives among themselves."""
+    names = {}
+    for name, letter in _FILES.items():
+        for line in _lines(source / f"index.{name}"):
+            lemma, _, count, *fields = line.split()
+            satellites = 0
+            for rank, offset in enumerate(fields[-int(count) :], 1):
+                kind = types[f"{offset}-{letter}"]
+                satellites += kind == "s"
+                number = satellites if kind == "s" else rank
+                names[lemma, f"{offset}-{letter}"] = f"{lemma}.{kind}.{number:02d}"
+    return names
 
 
 def _senses(index: str) -> Iterator[tuple[str, str, int, str, str, int]]:

@@ -75,6 +75,11 @@ class Dictionary(Inventory):
     def sense(self, sense_id: str) -> Sense | None:
         return self._by_id.get(sense_id)
 
+    def synset(self, name: str) -> tuple[Sense, ...]:
+        return tuple(
+            sense for word in self._senses.values() for sense in word if sense.synset == name
+        )
+
     def words(self) -> Iterator[tuple[str, str]]:
         return iter(self._words)
 

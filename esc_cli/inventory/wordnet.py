@@ -3,21 +3,40 @@
 from __future__ import annotations
 
 import functools
+import re
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from esc_cli.errors import EscError
-from esc_cli.inventory.base import PARTS_OF_SPEECH, Inventory, Relation, Sense, normal_key
+from esc_cli.inventory.base import (
+    ADJ,
+    ADV,
+    NOUN,
+    PARTS_OF_SPEECH,
+    VERB,
+    Inventory,
+    Relation,
+    Sense,
+    normal_key,
+    normal_lemma,
+)
 
 _DATABASE = Path(__file__).with_name("wordnet.sqlite")
 
 # Hypernym and similar to; then derived form, pertainym, verb group, topic, attribute, see also.
 _ABOVE = ("@", "@i", "&")
-_SYMBOLS = {"above": _ABOVE, "near": (*_ABOVE, "+", "\\", "$", ";c", "=", "^")}
+_SYMBOLS = {
+    "above": _ABOVE,
+    "below": ("~", "~i"),
+    "near": (*_ABOVE, "+", "\\", "$", ";c", "=", "^"),
+}
+_POS = {"n": NOUN, "v": VERB, "a": ADJ, "s": ADJ, "r": ADV}
 
 _LOOKUP = """
-SELECT key_tail, rank, count, synset, supersense, words, hypernym, gloss, paper_gloss, examples
+SELECT key_tail, rank, count, synset, supersense, words, hypernym, gloss, paper_gloss, examples,
+       nltk, ili
 FROM senses JOIN synsets ON synset = id WHERE lemma = ? AND pos = ? ORDER BY rank
 """
 
@@ -44,6 +63,15 @@ class WordNet(Inventory):
         lemma = key.partition("%")[0]
         senses = (sense for pos in PARTS_OF_SPEECH for sense in self.lookup(lemma, pos))
         return next((sense for sense in senses if sense.id == key), None)
+
+    def synset(self, name: str) -> tuple[Sense, ...]:
+        offset = self._offset(name.strip().lower())
+        row = self._db.execute("SELECT words FROM synsets WHERE id = ?", (offset,)).fetchone()
+        if offset is None or row is None:
+            return ()
+        lemmas = dict.fromkeys(row[0].lower().split())
+        senses = (sense for lemma in lemmas for sense in self.lookup(lemma, _POS[offset[-1]]))
+        return tuple(sense for sense in senses if sense.synset == offset)
 
     def words(self) -> Iterator[tuple[str, str]]:
         return self._db.execute("SELECT DISTINCT lemma, pos FROM senses")
@@ -76,24 +104,40 @@ class WordNet(Inventory):
         return found
 
     def _read(self, lemma: str, pos: str) -> tuple[Sense, ...]:
-        rows = self._db.execute(_LOOKUP, (lemma, pos))
-        return tuple(
-            Sense(
-                id=f"{lemma}%{tail}",
-                lemma=lemma,
-                pos=pos,
-                gloss=gloss,
-                synset=synset,
-                supersense=supersense,
-                synonyms=tuple(words.split()),
-                hypernym=above,
-                examples=tuple(examples.splitlines()),
-                rank=rank,
-                count=count,
-                paper_gloss=paper,
-            )
-            for tail, rank, count, synset, supersense, words, above, gloss, paper, examples in rows
-        )
+        return tuple(_sense(lemma, pos, *row) for row in self._db.execute(_LOOKUP, (lemma, pos)))
+
+    def _offset(self, name: str) -> str | None:
+        """The synset that a name stands for, as in `08420278-n`."""
+        if match := re.fullmatch(r"(?:wn:)?(\d{8})-?([nvasr])", name):
+            return f"{match[1]}-{match[2].replace('s', 'a')}"
+        if match := re.fullmatch(r"i([1-9]\d{0,8})", name):
+            query = "SELECT id FROM synsets WHERE ili = ?"
+            return next((row[0] for row in self._db.execute(query, (int(match[1]),))), None)
+        if match := re.fullmatch(r"(.+)\.([nvasr])\.(\d{1,3})", name):
+            senses = self.lookup(normal_lemma(match[1]), _POS[match[2]])
+            counted = [sense for sense in senses if match[2] != "s" or "%5" in sense.id]
+            return dict(enumerate((sense.synset for sense in counted), 1)).get(int(match[3]))
+        return None
+
+
+def _sense(lemma: str, pos: str, *row: Any) -> Sense:
+    tail, rank, count, synset, supersense, words, above, gloss, paper, examples, nltk, ili = row
+    return Sense(
+        id=f"{lemma}%{tail}",
+        lemma=lemma,
+        pos=pos,
+        gloss=gloss,
+        synset=synset,
+        supersense=supersense,
+        synonyms=tuple(words.split()),
+        hypernym=above,
+        examples=tuple(examples.splitlines()),
+        rank=rank,
+        count=count,
+        paper_gloss=paper,
+        nltk=nltk,
+        ili=f"i{ili}",
+    )
 
 
 @functools.cache
