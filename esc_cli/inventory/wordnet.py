@@ -14,7 +14,6 @@ from esc_cli.inventory.base import (
     ADJ,
     ADV,
     NOUN,
-    PARTS_OF_SPEECH,
     VERB,
     Inventory,
     Relation,
@@ -29,10 +28,12 @@ _DATABASE = Path(__file__).with_name("wordnet.sqlite")
 _ABOVE = ("@", "@i", "&")
 _SYMBOLS = {
     "above": _ABOVE,
-    "below": ("~", "~i"),
+    "hypernyms": ("@", "@i"),
+    "hyponyms": ("~", "~i"),
     "near": (*_ABOVE, "+", "\\", "$", ";c", "=", "^"),
 }
 _POS = {"n": NOUN, "v": VERB, "a": ADJ, "s": ADJ, "r": ADV}
+_KEY_TYPES = {"1": NOUN, "2": VERB, "3": ADJ, "4": ADV, "5": ADJ}
 
 _LOOKUP = """
 SELECT key_tail, rank, count, synset, supersense, words, hypernym, gloss, paper_gloss, examples,
@@ -60,8 +61,8 @@ class WordNet(Inventory):
 
     def sense(self, sense_id: str) -> Sense | None:
         key = normal_key(sense_id).lower()
-        lemma = key.partition("%")[0]
-        senses = (sense for pos in PARTS_OF_SPEECH for sense in self.lookup(lemma, pos))
+        lemma, _, tail = key.partition("%")
+        senses = self.lookup(lemma, _KEY_TYPES[tail[0]]) if tail[:1] in _KEY_TYPES else ()
         return next((sense for sense in senses if sense.id == key), None)
 
     def synset(self, name: str) -> tuple[Sense, ...]:
