@@ -10,8 +10,8 @@ from typing import NamedTuple
 import click
 
 from esc_cli.document import Sentence
-from esc_cli.formats.reading import Reader
 from esc_cli.inventory.wordnet import wordnet
+from esc_cli.pipeline.find import sentences_with_targets
 
 ESC = [sys.executable, "-m", "esc_cli"]
 
@@ -28,7 +28,7 @@ _SPELLINGS = {"``": '"', "''": '"', "`": "'"}
 
 
 def sentences_of(path: Path) -> list[Sentence]:
-    return list(Reader(wordnet()).sentences(str(path)))
+    return list(sentences_with_targets(str(path), wordnet()))
 
 
 def natural_text(sentences: list[Sentence]) -> tuple[str, dict[tuple[int, int], str]]:

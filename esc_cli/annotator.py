@@ -6,22 +6,24 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import get_args
 
-from esc_cli.document import Choice, Item, Pause, Sentence, Target
+from esc_cli.document import Choice, Item, Sentence, Target
 from esc_cli.engine.loading import Hardware, load_engine
 from esc_cli.engine.model import Model
-from esc_cli.engine.question import Question
 from esc_cli.engine.settings import Mode
 from esc_cli.errors import EscError
+from esc_cli.formats import text as raw_text
 from esc_cli.formats.reading import Reader
 from esc_cli.inventory.base import Sense, normal_lemma, normal_pos
 from esc_cli.inventory.opening import open_inventory
+from esc_cli.pipeline.find import Find
+from esc_cli.pipeline.passages import passages
+from esc_cli.pipeline.windows import cut_windows
 
 NOT_IN_INVENTORY = "not in inventory"
 NOT_SELECTED = "not selected"
 LOW_CONFIDENCE = "low confidence"
 
-# In words. The first window is small, so that the first answers come at once.
-_FIRST_WINDOW, _CPU_WINDOW, _GPU_WINDOW = 250, 16_000, 128_000
+_CPU_WINDOW_WORDS, _GPU_WINDOW_WORDS = 16_000, 128_000
 
 
 class Annotator:
@@ -52,26 +54,22 @@ class Annotator:
         self.top_k, self.min_confidence, self.redo = top_k, min_confidence, redo
         self._lemmas = frozenset(map(normal_lemma, [lemmas] if isinstance(lemmas, str) else lemmas))
         self._pos = frozenset(map(normal_pos, [pos] if isinstance(pos, str) else pos))
-        self.reader = Reader(self.inventory)
+        self._find = Find(self.inventory)
 
     def text(self, texts: str | Iterable[str]) -> Iterator[Sentence]:
         """The sentences of a text, or of each of many, which become documents d000, d001, ..."""
-        from esc_cli.formats import raw
-
         documents = enumerate([texts] if isinstance(texts, str) else texts)
         return self.sentences(
             item
             for number, text in documents
-            for item in raw.read(
-                [text] if text else [], "text", self.reader.finder, f"d{number:03d}"
-            )
+            for item in raw_text.split([text] if text else [], "text", f"d{number:03d}")
         )
 
     def file(
         self, path: str | os.PathLike[str], format: str | None = None, encoding: str = "utf-8"
     ) -> Iterator[Sentence]:
         """The sentences of a file in any input format."""
-        return self.sentences(Reader(self.inventory, format, encoding).read([os.fspath(path)]))
+        return self.sentences(Reader(format, encoding).read([os.fspath(path)]))
 
     def sentences(self, sentences: Iterable[Item]) -> Iterator[Sentence]:
         """Fill in the targets of sentences that you have built."""
@@ -80,35 +78,29 @@ class Annotator:
 
     def windows(self, items: Iterable[Item]) -> Iterator[list[Item]]:
         """The items in order, a bounded number at a time, which are batched among themselves."""
-        limit, largest = _FIRST_WINDOW, _GPU_WINDOW if self.engine.on_gpu else _CPU_WINDOW
-        window: list[Item] = []
-        size = 0
-        for item in items:
-            if not isinstance(item, Pause):
-                window.append(item)
-                size += 1 + len(item.words) if isinstance(item, Sentence) else 1
-            if window and (size >= limit or isinstance(item, Pause)):
-                yield self._answer(window)
-                window, size, limit = [], 0, min(2 * limit, largest)
-        if window:
-            yield self._answer(window)
+        return map(self.answer, self.cut(items))
 
-    def _answer(self, window: list[Item]) -> list[Item]:
+    def cut(self, items: Iterable[Item]) -> Iterator[list[Item]]:
+        """The windows, not yet answered."""
+        words = _GPU_WINDOW_WORDS if self.engine.on_gpu else _CPU_WINDOW_WORDS
+        return cut_windows(items, words, self.engine.passage_words)
+
+    def answer(self, window: list[Item]) -> list[Item]:
+        """Find and settle the targets of one window, in place."""
+        sentences = [self._find(item) for item in window if isinstance(item, Sentence)]
         asked, questions = [], []
-        for sentence in window:
-            if not isinstance(sentence, Sentence):
-                continue
-            if (self._lemmas or self._pos) and sentence.found:
-                sentence.targets = [t for t in sentence.targets if t.sense or self._selected(t)]
-            for target in sentence.targets:
-                senses = self._candidates(target)
-                if len(senses) > 1:
-                    asked.append(target)
-                    questions.append(
-                        Question(sentence.words, target.first, target.stop, senses, target.proper)
-                    )
-                elif senses:
-                    self._settle(target, senses, [1.0])
+        for passage in passages(sentences, self.engine.passage_words):
+            for sentence in passage.sentences:
+                if self._lemmas or self._pos:
+                    wanted = (t for t in sentence.targets if not t.found or self._selected(t))
+                    sentence.targets = list(wanted)
+                for target in sentence.targets:
+                    senses = self._candidates(target)
+                    if len(senses) > 1:
+                        asked.append(target)
+                        questions.append(passage.question(sentence, target, senses))
+                    elif senses:
+                        self._settle(target, senses, [1.0])
         answers = self.engine.decider(questions)
         for target, question, chances in zip(asked, questions, answers, strict=True):
             self._settle(target, question.senses, chances)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from esc_cli.inventory.base import Sense
 
@@ -13,6 +13,17 @@ class Choice(NamedTuple):
 
     sense: Sense
     confidence: float
+
+
+class Analysis(NamedTuple):
+    """What is known of a word. Any part may be empty."""
+
+    lemma: str = ""
+    pos: str = ""
+    fine: str = ""
+    """A tag of a finer set, such as Penn's."""
+    relation: str = ""
+    """The word's relation to its head."""
 
 
 @dataclass(slots=True)
@@ -40,6 +51,12 @@ class Target:
     """Lemmas that the word may also have, as `glasses` beside `glass`. The sense settles it."""
     proper: bool = False
     """A tagger takes the word for a name."""
+    found: bool = False
+    """esc found this target; the input did not mark it."""
+    fit: float | None = None
+    """The probability that one of the inventory's senses is right at all."""
+    fields: dict[str, Any] | None = None
+    """The user's own fields or attributes of this target."""
 
 
 @dataclass(slots=True)
@@ -56,10 +73,19 @@ class Sentence:
     """Where each word lies in `text`."""
     offset: int | None = None
     """Where `text` starts in a raw source, in characters."""
-    analysis: list[tuple[str, str]] | None = None
-    """Lemma and part of speech of each word, where known."""
-    found: bool = False
-    """The targets were found by esc, not marked by the input."""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    """Of the document, whose sentences share it. `file` names the source."""
+    fields: dict[str, Any] = field(default_factory=dict)
+    """The user's own fields, attributes or comments of this sentence alone."""
+    starts_document: bool = False
+    """True even where the document before has the same id."""
+    starts_paragraph: bool = False
+    analysis: list[Analysis] | None = None
+    """Of each word, from the input or the finder."""
+    needs: Literal["targets", "lemmas"] | None = None
+    """What the input leaves to the finder: targets beside any given, or their lemmas and tags."""
+    size: int = 0
+    """About how many characters of input the sentence keeps in memory."""
     isolated: bool = False
     """The sentences beside it are no context for it, as in a list of examples."""
     source: object = field(default=None, repr=False)

@@ -37,4 +37,4 @@ def sentences_of(name: str, inventory: Inventory) -> set[bytes]:
             for pair in read_pairs(name)
             for use in (pair.first, pair.second)
         }
-    return {sentence_key(sentence.words) for sentence in Reader(inventory).sentences(name)}
+    return {sentence_key(sentence.words) for sentence in Reader().sentences(name)}

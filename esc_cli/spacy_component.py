@@ -8,9 +8,8 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
 
 from esc_cli.annotator import Annotator
-from esc_cli.document import Sentence
+from esc_cli.document import Analysis, Sentence
 from esc_cli.text.sentences import sentence_starts
-from esc_cli.text.tagging import given_tag
 
 SPANS = "senses"
 _FIELDS = ("sense", "sense_confidence", "synset", "gloss")
@@ -59,17 +58,11 @@ class SenseTagger:
         else:
             spans = [(token.idx, token.idx + len(token)) for token in tokens]
             starts = sentence_starts([token.text for token in tokens], spans)
-        tagged = doc.has_annotation("POS")
         for first, stop in zip(starts, [*starts[1:], len(tokens)], strict=True):
             part = tokens[first:stop]
-            tags = (
-                [given_tag(t.text, t.lemma_, t.pos_, t.tag_, t.dep_) for t in part]
-                if tagged
-                else None
-            )
-            yield self.annotator.reader.finder.fill(
-                Sentence("s", [t.text for t in part], [], source=part), tags
-            )
+            sentence = Sentence("s", [t.text for t in part], [], "d", source=part, needs="targets")
+            sentence.analysis = [Analysis(t.lemma_, t.pos_, t.tag_, t.dep_) for t in part]
+            yield sentence
 
 
 def _store(sentence: Sentence, doc: Doc) -> None:

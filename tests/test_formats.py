@@ -8,10 +8,9 @@ from helpers import CORPUS, EXAMPLES, esc, failure, keys, records, saved_variant
 from hypothesis import given
 from hypothesis import strategies as st
 
-from esc_cli.formats import raw
+from esc_cli.formats import formats
+from esc_cli.formats.base import render
 from esc_cli.formats.reading import Reader
-from esc_cli.formats.writing import WRITERS, render
-from esc_cli.inventory.wordnet import wordnet
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -124,11 +123,11 @@ def test_the_page_is_self_contained_and_text_stays_text():
     st.lists(st.sampled_from([" river ", " ice cream", ". "]) | st.text(max_size=5)).map("".join)
 )
 def test_whatever_is_written_reads_back(annotator, tmp_path_factory, name, text):
-    writer, path = WRITERS[name](), tmp_path_factory.getbasetemp() / f"back.{name}"
+    writer, path = formats()[name].writer(), tmp_path_factory.getbasetemp() / f"back.{name}"
     text = text.replace("\0", "")  # A reader takes it for a sign of another encoding.
-    found = list(annotator.sentences(raw.read([text + " "], "text", annotator.reader.finder, "d")))
+    found = list(annotator.text(text))
     path.write_bytes(writer.begin().encode() + render(writer, found) + writer.end().encode())
-    back = list(Reader(wordnet()).sentences(str(path)))
+    back = list(Reader().sentences(str(path)))
     assert [one.id for one in back] == [one.id for one in found]
     assert [t.sense for one in back for t in one.targets if t.sense] == [
         t.sense for one in found for t in one.targets

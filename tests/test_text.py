@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from esc_cli import limits
-from esc_cli.document import Sentence
-from esc_cli.formats import raw
+from esc_cli.document import Analysis, Sentence
+from esc_cli.formats.text import split
 from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.claws import tagger
 from esc_cli.text.finder import Finder
@@ -21,7 +21,7 @@ STORY = (EXAMPLES / "story.txt").read_text()
 
 
 def lemmas(text):
-    sentences = raw.read([text], "text", FINDER, "d")
+    sentences = map(FINDER.fill, split([text], "text", "d"))
     return " ".join(target.lemma for sentence in sentences for target in sentence.targets)
 
 
@@ -68,7 +68,7 @@ def test_targets_found(text, expected):
     ],
 )
 def test_a_word_gets_the_part_of_speech_under_which_wordnet_files_its_sense(text, expected):
-    [sentence] = raw.read([text], "text", FINDER, "d")
+    [sentence] = map(FINDER.fill, split([text], "text", "d"))
     assert " ".join(f"{target.lemma}.{target.pos}" for target in sentence.targets) == expected
 
 
@@ -78,11 +78,8 @@ def test_our_search_finds_the_tags_that_hantas_own_does():
 
 
 def test_a_wrong_tag_falls_back_to_another_part_of_speech():
-    from esc_cli.text.tagging import Tag
-
-    sentence = FINDER.fill(
-        Sentence("s", ["a", "bicycle", "lane"], []), [Tag("DET"), Tag("ADJ"), Tag("NOUN")]
-    )
+    tags = [Analysis(pos=pos) for pos in ("DET", "ADJ", "NOUN")]
+    sentence = FINDER.fill(Sentence("s", ["a", "bicycle", "lane"], [], analysis=tags))
     assert (sentence.targets[0].lemma, sentence.targets[0].pos) == ("bicycle", "NOUN")
 
 

@@ -233,9 +233,7 @@ def test_every_wic_and_fews_file_is_read():
     assert len(sizes) == 8
     inventory = open_inventory(DATA / "fews/senses.partial.txt")
     found = [
-        one.targets[0]
-        for path in DATA.glob("fews/*.gz")
-        for one in Reader(inventory).sentences(str(path))
+        one.targets[0] for path in DATA.glob("fews/*.gz") for one in Reader().sentences(str(path))
     ]
     assert len(found) == 20_000
     assert sum(bool(inventory.candidates(one.lemma, one.pos)) for one in found) >= 218

@@ -15,10 +15,10 @@ from esc_cli.engine.batching import Floats
 from esc_cli.engine.question import Question
 from esc_cli.errors import EscError
 from esc_cli.formats.answers import gold_of, read_answers
-from esc_cli.formats.reading import Reader
 from esc_cli.formats.wic import Pair, gold_beside, read_pairs
 from esc_cli.inventory.base import Inventory, Sense
 from esc_cli.inventory.opening import open_inventory
+from esc_cli.pipeline.find import sentences_with_targets
 from esc_cli.text.examples import definition_words, example_words
 
 from .recipe import CorpusSpec
@@ -138,7 +138,7 @@ def _from_files(spec: CorpusSpec, data: Path, inventory: Inventory, dev: bool) -
     labelled = spec.source == "corpus"
     keys = (read_answers(str(data / spec.gold)) if spec.gold else gold_of(path)) if labelled else {}
     documents: dict[str, int] = {}
-    for sentence in Reader(inventory).sentences(path):
+    for sentence in sentences_with_targets(path, inventory):
         number = documents.setdefault(sentence.document, len(documents) + 1)
         if spec.hold_out_every and (number % spec.hold_out_every == 0) != dev:
             continue

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from esc_cli.document import Target
 from esc_cli.formats.reading import Reader
 from esc_cli.inventory.base import NOUN
-from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.tokens import words_around
 
 # SemCor gives every name one of these lemmas, which no other corpus does.
@@ -24,7 +23,7 @@ class Tagged(NamedTuple):
 
 
 def tagged_sentences(path: str) -> Iterator[Tagged]:
-    sentences = list(Reader(wordnet()).sentences(path))
+    sentences = list(Reader().sentences(path))
     whole = {one.document for one in sentences for target in one.targets if target.pos == NOUN}
     for sentence in sentences:
         text, spans = sentence.layout()

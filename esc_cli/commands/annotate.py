@@ -5,13 +5,25 @@ from __future__ import annotations
 import os
 import re
 import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from esc_cli.commands import options
-from esc_cli.formats.names import INPUT_FORMATS, OUTPUT_SUFFIXES, implied_format
+from esc_cli.formats import implied_format, input_formats, output_formats
+
+
+class _Names(click.Choice[str]):
+    """A choice that is listed only when it is needed."""
+
+    def __init__(self, names: Callable[[], Iterable[str]]) -> None:
+        self._names, self.case_sensitive = names, False
+
+    @property
+    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(self._names())
 
 
 def _listed(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
@@ -50,13 +62,13 @@ def _shard(_: click.Context, __: click.Parameter, value: str | None) -> tuple[in
 @click.option(
     "-f",
     "--format",
-    type=click.Choice(list(OUTPUT_SUFFIXES), case_sensitive=False),
+    type=_Names(output_formats),
     help="[default: by the output's extension, else xml]",
 )
 @click.option("--keys", type=options.input_file, help="Also write a key file.")
 @click.option(
     "--input-format",
-    type=click.Choice(INPUT_FORMATS, case_sensitive=False),
+    type=_Names(input_formats),
     help="lines is text with one sentence a line. [default: recognised]",
 )
 @options.encoding

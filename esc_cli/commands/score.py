@@ -61,9 +61,9 @@ def command(
         raise click.UsageError("choose --json or --markdown")
 
     from esc_cli.formats.tsv import rows
-    from esc_cli.formats.writing import sink
     from esc_cli.inventory.opening import open_inventory
     from esc_cli.io.atomic import refuse_overwriting
+    from esc_cli.io.sink import sink
     from esc_cli.scoring.evaluation import Evaluation
     from esc_cli.scoring.report import report
 

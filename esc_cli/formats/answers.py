@@ -11,6 +11,7 @@ import msgspec
 from esc_cli.document import Item, Sentence
 from esc_cli.errors import InputError
 from esc_cli.formats import fews, raganato
+from esc_cli.formats.base import Options
 from esc_cli.formats.keys import Keys, read_keys
 from esc_cli.formats.recognition import recognise
 from esc_cli.inventory.base import normal_key
@@ -35,7 +36,7 @@ def read_answers(path: str) -> Keys:
         raise InputError(source.name, 1, "expected a key file, or annotated XML or JSONL")
     if kind == "text":
         return read_keys(source)
-    items: Iterator[Item] = raganato.read(source) if kind == "xml" else fews.read(source, gold=True)
+    items: Iterator[Item] = (raganato if kind == "xml" else fews).read(source, Options(gold=True))
     keys: Keys = {}
     for item in items:
         for target in item.targets if isinstance(item, Sentence) else ():

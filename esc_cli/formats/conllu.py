@@ -5,25 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from esc_cli import limits
-from esc_cli.document import Item, Pause, Sentence, Target
+from esc_cli.document import Analysis, Item, Pause, Sentence, Target
 from esc_cli.errors import InputError
 from esc_cli.formats import raganato
+from esc_cli.formats.base import Format, Options, Writer, starts_with
 from esc_cli.formats.fields import read_confidence, spelled, spelled_ranking
-from esc_cli.formats.writer import Writer
 from esc_cli.inventory.base import normal_pos
 from esc_cli.io.source import Source
 from esc_cli.io.xml_events import Element
-from esc_cli.text.tagging import PARTICLE, Tag, given_tag
-
-if TYPE_CHECKING:
-    from esc_cli.text.finder import Finder
 
 _ID, _FORM, _LEMMA, _UPOS, _XPOS, _DEPREL, _MISC = 0, 1, 2, 3, 4, 7, 9
 _OURS = ("Sense", "SenseConfidence", "SenseEnd", "SenseRanking", "SenseSkipped")
-_UNIVERSAL = {".": "PUNCT", PARTICLE: "ADP", "CONJ": "CCONJ", "": "_"}
+_UNIVERSAL = {".": "PUNCT", "PRT": "ADP", "CONJ": "CCONJ", "": "_"}
 
 
 @dataclass
@@ -43,8 +38,8 @@ class _Block:
         return next((match[1].strip() for match in found if match), None)
 
 
-def read(source: Source, finder: Finder, document: str) -> Iterator[Item]:
-    count = 0
+def read(source: Source, options: Options) -> Iterator[Item]:
+    count, document = 0, options.document
     for block in _blocks(source):
         if isinstance(block, Pause):
             yield block
@@ -56,8 +51,7 @@ def read(source: Source, finder: Finder, document: str) -> Iterator[Item]:
         name = "_".join((block.comment("sent_id") or f"{document}.s{count:03d}").split())
         sentence = Sentence(name, words, [], document, source=block)
         sentence.text, sentence.spans = _text(block)
-        tagged = any(row[_UPOS] != "_" or row[_XPOS] != "_" for row in rows)
-        finder.fill(sentence, [_tag(row) for row in rows] if tagged else None)
+        sentence.analysis, sentence.needs = [_analysis(row) for row in rows], "targets"
         _keep_senses(sentence, rows)
         for target in sentence.targets:
             target.line = block.line
@@ -92,11 +86,11 @@ def _blocks(source: Source) -> Iterator[_Block | Pause]:
         yield block
 
 
-def _tag(row: list[str]) -> Tag:
+def _analysis(row: list[str]) -> Analysis:
     given = (
         "" if row[column] == "_" else row[column] for column in (_LEMMA, _UPOS, _XPOS, _DEPREL)
     )
-    return given_tag(row[_FORM], *given)
+    return Analysis(*given)
 
 
 def _text(block: _Block) -> tuple[str, list[tuple[int, int]]]:
@@ -116,18 +110,16 @@ def _text(block: _Block) -> tuple[str, list[tuple[int, int]]]:
 
 def _keep_senses(sentence: Sentence, rows: list[list[str]]) -> None:
     """A sense in the input stands, also on a word that the finder passes over."""
-    targets = {target.first: target for target in sentence.targets}
-    covered = {
-        index for target in sentence.targets for index in range(target.first + 1, target.stop)
-    }
+    places = {row[_ID]: index for index, row in enumerate(rows)}
     for index, row in enumerate(rows):
         misc = dict(entry.partition("=")[::2] for entry in row[_MISC].split("|"))
-        if misc.get("Sense") and index not in covered:
-            alone = Target(f"{sentence.id}.t{index:03d}", row[_LEMMA], row[_UPOS], index, index + 1)
-            target = targets.setdefault(index, alone)
+        if misc.get("Sense"):
+            stop = max(index, places.get(misc.get("SenseEnd", ""), index)) + 1
+            lemma = "_".join(one[_LEMMA] for one in rows[index:stop])
+            target = Target(f"{sentence.id}.t{index:03d}", lemma, row[_UPOS], index, stop)
             target.sense = misc["Sense"].replace("\\p", "|")
             target.confidence = read_confidence(misc.get("SenseConfidence"))
-    sentence.targets = [targets[index] for index in sorted(targets)]
+            sentence.targets.append(target)
 
 
 class ConlluWriter(Writer):
@@ -163,18 +155,25 @@ def _one_line(text: str) -> str:
 
 def _block(sentence: Sentence) -> _Block:
     text, spans = sentence.layout()
-    analysis = list(sentence.analysis or [("", "")] * len(spans))
+    analysis = list(sentence.analysis or [Analysis()] * len(spans))
     if isinstance(sentence.source, Element):
         analysis = raganato.analysis(sentence.source)
     for target in sentence.targets:
         if target.stop - target.first == 1:
-            analysis[target.first] = (
+            analysis[target.first] = Analysis(
                 target.lemma,
                 "PROPN" if target.proper else normal_pos(target.pos) or "X",
             )
     rows = [[f"# sent_id = {_one_line(sentence.id)}"], [f"# text = {_one_line(text)}"]]
-    for index, (word, (lemma, pos)) in enumerate(zip(sentence.words, analysis, strict=True)):
+    for index, (word, (lemma, pos, _, _)) in enumerate(zip(sentence.words, analysis, strict=True)):
         glued = index + 1 < len(spans) and spans[index][1] == spans[index + 1][0]
         fields = [_one_line(value) or "_" for value in (word, lemma, _UNIVERSAL.get(pos, pos))]
         rows.append([str(index + 1), *fields, *"_____", "SpaceAfter=No" if glued else "_"])
     return _Block(rows)
+
+
+_START = (
+    r"(#[^\r\n]*[\r\n]+)*+\d+(-\d+)?(\t[^\t\r\n]*){9}"
+    r"|#\s*(sent_id|text\s*=|newdoc|global\.columns)"
+)
+FORMAT = Format("conllu", (".conllu",), starts_with(_START), read, ConlluWriter)

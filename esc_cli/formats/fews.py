@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from esc_cli import limits
 from esc_cli.document import Sentence, Target
 from esc_cli.errors import InputError
+from esc_cli.formats.base import Format, Options, starts_with
 from esc_cli.io.source import Source
 from esc_cli.text.tokens import words_around
 
 
-def read(source: Source, document: str = "d000", gold: bool = False) -> Iterator[Sentence]:
+def read(source: Source, options: Options) -> Iterator[Sentence]:
     """The label gives the lemma and part of speech; only with `gold` also the sense."""
+    document, gold = options.document, options.gold
     for count, (number, line) in enumerate(source.filled_lines()):
         marked, _, label = line.strip().rpartition("\t")
         before, opening, rest = marked.partition("<WSD>")
@@ -31,4 +33,7 @@ def read(source: Source, document: str = "d000", gold: bool = False) -> Iterator
         target = Target(
             f"{name}.t000", lemma, pos, first, stop, label if gold else None, line=number
         )
-        yield Sentence(name, words, [target], document, text, spans)
+        yield Sentence(name, words, [target], document, text, spans, isolated=True)
+
+
+FORMAT = Format("fews", (), starts_with(r"[^\r\n]*</WSD>[^\r\n]*\t"), read)

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import Any
 
 import msgspec
 
 from esc_cli import limits
 from esc_cli.document import Item, Pause, Sentence, Target
 from esc_cli.errors import InputError
+from esc_cli.formats.base import Format, Options, Writer, starts_with
 from esc_cli.formats.fields import rounded
-from esc_cli.formats.writer import Writer
 from esc_cli.io.source import Source
 from esc_cli.text.tokens import words_around
-
-if TYPE_CHECKING:
-    from esc_cli.text.finder import Finder
 
 _RESULTS = ("sense", "synset", "supersense", "gloss", "confidence", "ranking", "skipped")
 
@@ -39,28 +36,31 @@ class _Record(msgspec.Struct):
     targets: list[_Span] | None = None
 
 
-def read(source: Source, finder: Callable[[], Finder], document: str) -> Iterator[Item]:
-    """A record without `targets` has them found, as in raw text."""
+def read(source: Source, options: Options) -> Iterator[Item]:
     count = 0
     for number, line in source.lines():
         if line is None:
             yield Pause()
         elif line.strip():
-            try:
-                values = msgspec.json.decode(line)
-                record = msgspec.convert(values, _Record, strict=False)
-                sentence = _sentence(record, f"{document}.s{count:03d}")
-            except (ValueError, RecursionError) as error:
-                raise InputError(source.name, number, str(error)) from None
-            limits.check_words(sentence.words, source.name, number)
-            sentence.document, sentence.source, count = document, values, count + 1
-            if record.targets is None:
-                finder().fill(sentence)
-            elif not all(target.lemma and target.pos for target in sentence.targets):
-                finder().complete(sentence)
-            for target in sentence.targets:
-                target.line = number
-            yield sentence
+            yield from parse(line, f"{options.document}.s{count:03d}", source.name, number)
+            count += 1
+
+
+def parse(line: str, default_id: str, source: str, number: int | None) -> list[Sentence]:
+    """The sentences of one line. A record with `targets` is one sentence."""
+    try:
+        values = msgspec.json.decode(line)
+        record = msgspec.convert(values, _Record, strict=False)
+        sentence = _sentence(record, default_id)
+    except (ValueError, RecursionError) as error:
+        raise InputError(source, number, str(error)) from None
+    limits.check_words(sentence.words, source, number)
+    sentence.document, sentence.source = str(values.get("document") or sentence.id), values
+    sentence.metadata = {key: values[key] for key in values if key not in _Record.__struct_fields__}
+    sentence.needs = "targets" if record.targets is None else "lemmas"
+    for target in sentence.targets:
+        target.line = number
+    return [sentence]
 
 
 def _sentence(record: _Record, default_id: str) -> Sentence:
@@ -129,3 +129,6 @@ class JsonlWriter(Writer):
 
 # Legal in JSON, but many programs take them for line ends.
 _BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+FORMAT = Format("jsonl", (".jsonl", ".ndjson"), starts_with(r'\{\s*"'), read, JsonlWriter)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from esc_cli.document import Sentence
 from esc_cli.errors import EscError, InputError
-from esc_cli.formats.writer import Writer
+from esc_cli.formats.base import Format, Writer
 from esc_cli.inventory.base import normal_key
 from esc_cli.io.source import Source
 
@@ -34,3 +34,6 @@ class KeyWriter(Writer):
                     f"a key file cannot hold ids with spaces, as in {line.strip()!r}; use -f tsv"
                 )
         return "".join(lines)
+
+
+FORMAT = Format("key", (".key.txt", ".key", ".keys"), writer=KeyWriter)

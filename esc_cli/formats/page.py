@@ -8,8 +8,8 @@ from html import escape
 from pathlib import Path
 
 from esc_cli.document import Choice, Sentence, Target
+from esc_cli.formats.base import Format, Writer
 from esc_cli.formats.fields import printable, rounded
-from esc_cli.formats.writer import Writer
 
 RIVALS = 4
 _DOUBTFUL = 0.6
@@ -62,3 +62,6 @@ def _described(choice: Choice) -> list[str | float | None]:
     sense = choice.sense
     labels = " · ".join(filter(None, (sense.synset, sense.supersense)))
     return [sense.id, rounded(choice.confidence), printable(sense.gloss), labels]
+
+
+FORMAT = Format("html", (".html", ".htm"), writer=HtmlWriter)

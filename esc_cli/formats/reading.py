@@ -1,84 +1,70 @@
-"""Any input to one stream of sentences."""
+"""Any input to one stream of sentences. Nothing here tags a word or opens an inventory."""
 
 from __future__ import annotations
 
-import functools
-import sqlite3
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from esc_cli.document import Item, Sentence
-from esc_cli.errors import EscError, InputError
-from esc_cli.formats import conllu, fews, jsonl, raganato
-from esc_cli.formats.names import INPUT_FORMATS
+from esc_cli.errors import EscError
+from esc_cli.formats import input_formats
+from esc_cli.formats.base import Options
+from esc_cli.formats.ids import Ids
 from esc_cli.formats.recognition import recognise
-from esc_cli.inventory.base import Inventory
 from esc_cli.io.source import Source
 
-if TYPE_CHECKING:
-    from esc_cli.text.finder import Finder
+
+class Input(NamedTuple):
+    """A file, with the names that it has in the output."""
+
+    path: str
+    document: str = "d000"
+    """Starts the ids of what has none of its own."""
+    file: str | None = None
+    """The `file` of its metadata, in place of the path."""
 
 
 @dataclass
 class Reader:
-    """`format` is one of `INPUT_FORMATS`, or None to recognise each input's."""
+    """`format` is the name of an input format, or None to recognise each input's."""
 
-    inventory: Inventory
     format: str | None = None
     encoding: str = "utf-8"
+    text_column: str | None = None
+    gold: bool = False
 
-    @functools.cached_property
-    def finder(self) -> Finder:
-        from esc_cli.text.finder import Finder
-
-        return Finder(self.inventory)
-
-    def read(self, paths: Iterable[str]) -> Iterator[Item]:
-        """All inputs in order. Text without ids of its own is named by its place: d000, d001."""
-        # The ids of a large corpus would not fit in memory; this database spills to disk.
-        with closing(sqlite3.connect("", check_same_thread=False)) as seen:
-            seen.execute("PRAGMA journal_mode = OFF")
-            seen.execute("CREATE TABLE ids (id TEXT PRIMARY KEY) WITHOUT ROWID")
-            for number, path in enumerate(paths):
-                source = Source(path, self.encoding)
-                for item in self._items(source, f"d{number:03d}"):
+    def read(self, inputs: Iterable[str | Input]) -> Iterator[Item]:
+        """All inputs in order, with unique target ids. A path is named by its place: d000, d001."""
+        with closing(Ids()) as ids:
+            for number, given in enumerate(inputs):
+                one = given if isinstance(given, Input) else Input(given, f"d{number:03d}")
+                ids.begin(one.path)
+                for item in self.items(one):
                     if isinstance(item, Sentence):
-                        _claim_ids(seen, item, source.name, number > 0)
+                        ids.claim(item)
                     yield item
 
     def sentences(self, path: str) -> Iterator[Sentence]:
         return (item for item in self.read([path]) if isinstance(item, Sentence))
 
-    def _items(self, source: Source, document: str) -> Iterator[Item]:
-        match self.format or recognise(source):
-            case "xml":
-                return raganato.read(source)
-            case "jsonl":
-                return jsonl.read(source, lambda: self.finder, document)
-            case "conllu":
-                return conllu.read(source, self.finder, document)
-            case "fews":
-                return fews.read(source, document)
-            case "text" | "lines":
-                from esc_cli.formats import raw
-
-                return raw.read(
-                    source.text(), source.name, self.finder, document, self.format == "lines"
-                )
-        raise EscError(f"no input format {self.format!r}; choose from {', '.join(INPUT_FORMATS)}")
-
-
-def _claim_ids(seen: sqlite3.Connection, sentence: Sentence, source: str, later: bool) -> None:
-    before = seen.total_changes
-    try:
-        seen.executemany(
-            "INSERT INTO ids VALUES (?)", [(target.id,) for target in sentence.targets]
-        )
-    except sqlite3.IntegrityError:
-        target = sentence.targets[seen.total_changes - before]
-        cure = "; to keep several files apart, give -o a folder" * later
-        raise InputError(source, target.line, f"the id {target.id} is used twice{cure}") from None
-    except sqlite3.OperationalError as error:
-        raise EscError(f"cannot keep the list of ids in the temporary folder: {error}") from None
+    def items(self, one: Input) -> Iterator[Item]:
+        """One input, with no check of its ids."""
+        source = Source(one.path, self.encoding)
+        readable = input_formats()
+        format = readable.get(self.format or recognise(source))
+        if not format or not format.read:
+            raise EscError(f"no input format {self.format!r}; choose from {', '.join(readable)}")
+        file = os.fsencode(one.file or one.path).decode(errors="replace")
+        last: Sentence | None = None
+        for item in format.read(source, Options(one.document, self.text_column, self.gold)):
+            if isinstance(item, Sentence):
+                item.starts_document |= last is None or item.document != last.document
+                if last and not (item.starts_document or item.metadata):
+                    item.metadata = last.metadata
+                if file != "-":
+                    item.metadata.setdefault("file", file)
+                last = item
+            yield item

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from esc_cli.document import Sentence
+from esc_cli.formats.base import Format, Writer
 from esc_cli.formats.fields import aligned, printable
-from esc_cli.formats.writer import Writer
 
 
 class TableWriter(Writer):
@@ -23,3 +23,6 @@ class TableWriter(Writer):
                 rows.append(["", sense.id, f"{rival:.2f}", sense.gloss])
         lines = [printable(sentence.layout()[0]), *(f"  {line}" for line in aligned(rows))]
         return "\n".join(lines) + "\n\n"
+
+
+FORMAT = Format("table", (".table.txt",), writer=TableWriter)

@@ -7,8 +7,8 @@ import io
 from collections.abc import Iterable
 
 from esc_cli.document import Sentence
+from esc_cli.formats.base import Format, Writer
 from esc_cli.formats.fields import printable, spelled, spelled_ranking
-from esc_cli.formats.writer import Writer
 
 _COLUMNS = "id left word right lemma pos sense confidence synset supersense gloss skipped".split()
 _CONTEXT_WORDS = 12
@@ -45,3 +45,6 @@ class TsvWriter(Writer):
             record += [entry.synset, entry.supersense, entry.gloss] if entry else [None] * 3
             records.append([*record, target.skipped, *[spelled_ranking(target)] * (self.top_k > 1)])
         return rows(records)
+
+
+FORMAT = Format("tsv", (".tsv",), writer=TsvWriter)

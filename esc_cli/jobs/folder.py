@@ -17,8 +17,9 @@ from filelock import FileLock, Timeout
 from esc_cli import __version__
 from esc_cli.document import Item, Pause
 from esc_cli.errors import EscError, InputError
-from esc_cli.formats.writing import render, sink
+from esc_cli.formats.base import render
 from esc_cli.io.atomic import replacing
+from esc_cli.io.sink import sink
 from esc_cli.jobs.plan import Work
 from esc_cli.jobs.spec import Spec
 from esc_cli.jobs.tally import Tally
@@ -44,7 +45,7 @@ class Folder:
     def __init__(self, path: Path, spec: Spec) -> None:
         self.path, self.spec = path, spec
         self.annotator = spec.annotator()
-        self._reader = spec.reader(self.annotator)
+        self._reader = spec.reader()
         (path / _STATE).mkdir(parents=True, exist_ok=True)
         with FileLock(path / _STATE / "manifest.lock"):
             self._agree(self._manifest())

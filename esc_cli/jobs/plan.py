@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from esc_cli.errors import EscError, InputError
-from esc_cli.formats.names import INPUT_SUFFIXES, OUTPUT_SUFFIXES
+from esc_cli.formats import formats, input_formats
 
-_CORPUS_SUFFIXES = (*INPUT_SUFFIXES, ".txt", ".text")
+_CORPUS_SUFFIXES = tuple(suffix for one in input_formats().values() for suffix in one.suffixes)
 _KEY_FILE = ".key.txt"
 
 
@@ -55,7 +55,7 @@ def plan(inputs: Sequence[str], output: Path, format: str) -> list[Work]:
     for source, relative in corpus_files(inputs, output):
         packed = relative.suffix.lower() == ".gz"
         stem = (relative.with_suffix("") if packed else relative).with_suffix("")
-        name = stem.as_posix() + OUTPUT_SUFFIXES[format] + ".gz" * packed
+        name = stem.as_posix() + formats()[format].suffixes[0] + ".gz" * packed
         if sources.setdefault(name, source) != source:
             raise EscError(f"{sources[name]} and {source} would both be written to {name}")
     return [Work(sources[name], name) for name in sorted(sources)]

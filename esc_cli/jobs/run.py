@@ -50,7 +50,7 @@ def run_streams(spec: Spec, inputs: Sequence[str], output: str, keys: str | None
     annotator = spec.annotator()
     with counting(bar) as tally:
         try:
-            annotate_into(annotator, spec.reader(annotator).read(paths), outputs, tally)
+            annotate_into(annotator, spec.reader().read(paths), outputs, tally)
         except BrokenPipeError:
             if files := [path for path, _ in outputs if path != "-"]:
                 raise EscError(f"the pipe closed early, so {files[0]} was not written") from None

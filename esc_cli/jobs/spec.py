@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 from esc_cli.annotator import Annotator
 from esc_cli.engine.settings import Mode
-from esc_cli.formats import page
+from esc_cli.formats import formats, page
+from esc_cli.formats.base import Writer
 from esc_cli.formats.reading import Reader
-from esc_cli.formats.writer import Writer
-from esc_cli.formats.writing import WRITERS
 
 
 @dataclass(frozen=True)
@@ -48,8 +47,10 @@ class Spec:
             pos=self.pos,
         )
 
-    def reader(self, annotator: Annotator) -> Reader:
-        return Reader(annotator.inventory, self.input_format, self.encoding)
+    def reader(self) -> Reader:
+        return Reader(self.input_format, self.encoding)
 
     def writer(self) -> Writer:
-        return WRITERS[self.format](self.ranks)
+        writer = formats()[self.format].writer
+        assert writer
+        return writer(self.ranks)

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 
 from esc_cli.annotator import Annotator
 from esc_cli.document import Item
-from esc_cli.formats.writer import Writer
-from esc_cli.formats.writing import render, sink
+from esc_cli.formats.base import Writer, render
+from esc_cli.io.sink import sink
 from esc_cli.jobs.tally import Tally
 
 

@@ -27,7 +27,7 @@ class Passage:
         last = self.sentences[-1]
         related = sentence.document == last.document and not (sentence.isolated or last.isolated)
         fits = len(self.words) + len(sentence.words) <= self.limit
-        return fits and related and bool(sentence.document)
+        return fits and related and bool(sentence.document) and not sentence.starts_document
 
     def add(self, sentence: Sentence) -> None:
         self._starts[id(sentence)] = len(self.words)

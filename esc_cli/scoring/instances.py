@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from esc_cli.document import Sentence, Target
 from esc_cli.formats.keys import Keys
-from esc_cli.formats.reading import Reader
 from esc_cli.inventory.base import Inventory, Sense, normal_lemma, normal_pos
+from esc_cli.pipeline.find import sentences_with_targets
 
 Lexeme = tuple[str, str]
 
@@ -28,7 +28,7 @@ class Instance(NamedTuple):
 
 def read_instances(path: str, gold: Keys, inventory: Inventory) -> Iterator[Instance]:
     """The targets that `gold` labels."""
-    for sentence in Reader(inventory).sentences(path):
+    for sentence in sentences_with_targets(path, inventory):
         sentence.source = None
         for target in sentence.targets:
             if target.id in gold:

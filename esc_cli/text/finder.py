@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import functools
 
-from esc_cli.document import Sentence, Target
+from esc_cli.document import Analysis, Sentence, Target
 from esc_cli.inventory.base import NOUN, PARTS_OF_SPEECH, Inventory, Sense, normal_lemma, normal_pos
 from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.lemmas import Lemma, Lemmatiser
 from esc_cli.text.multiwords import Multiwords, mostly_literal
-from esc_cli.text.tagging import PROPN, Tag, plain, tag
+from esc_cli.text.tagging import PROPN, Tag, given_tag, plain, tag
 
 _TITLES = frozenset("mr mrs ms miss mx dr prof sir dame lord lady rev sen rep gov gen".split())
 _ESTABLISHED = 15
@@ -29,28 +29,36 @@ class Finder:
         self.lemmatiser = Lemmatiser(inventory)
         self.multiwords = Multiwords(inventory, mostly_literal() if inventory is wordnet() else ())
 
-    def fill(self, sentence: Sentence, tags: list[Tag] | None = None) -> Sentence:
-        """Give the sentence its targets, whose ids end in the number of their first word."""
-        words, sentence.found = sentence.words, True
-        tags = tags or tag(words)
+    def fill(self, sentence: Sentence) -> Sentence:
+        """Find targets around the given ones. Their ids end in the number of their first word."""
+        words, given = sentence.words, sentence.analysis
+        if given and any(one.pos or one.fine for one in given):
+            tags = [given_tag(word, *one) for word, one in zip(words, given, strict=True)]
+        else:
+            tags = tag(words)
         forms = [_form(word) for word in words]
         sentence.analysis = [
-            (one.lemma or form, one.pos) for form, one in zip(forms, tags, strict=True)
+            Analysis(one.lemma or form, one.pos) for form, one in zip(forms, tags, strict=True)
         ]
+        taken = {index for one in sentence.targets for index in range(one.first, one.stop)}
         particles, index = set(), 0
         while index < len(words):
             stop, found = index + 1, None
-            if several := self.multiwords.at(forms, tags, index):
-                stop, found = several.stop, Lemma(several.lemma, several.pos)
+            several = self.multiwords.at(forms, tags, index)
+            if several:
                 particles.add(several.particle)
-            elif index not in particles:
+            if several and taken.isdisjoint(range(index, several.stop)):
+                stop, found = several.stop, Lemma(several.lemma, several.pos)
+            elif index not in particles and index not in taken:
                 found = self.lemmatiser.find(forms[index], tags[index])
             proper = tags[stop - 1].pos == PROPN and not words[index].islower()
             if found and not self._is_name(found, words, tags, index, stop):
                 target = Target(f"{sentence.id}.t{index:03d}", found.lemma, found.pos, index, stop)
-                target.other_lemmas, target.proper = found.others, proper
+                target.other_lemmas, target.proper, target.found = found.others, proper, True
                 sentence.targets.append(target)
             index = stop
+        if taken:
+            sentence.targets.sort(key=lambda target: target.first)
         return sentence
 
     def complete(self, sentence: Sentence) -> None:
