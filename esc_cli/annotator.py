@@ -14,7 +14,7 @@ from esc_cli.errors import EscError
 from esc_cli.formats import text as raw_text
 from esc_cli.formats.reading import Reader
 from esc_cli.inventory.base import Sense, normal_lemma, normal_pos
-from esc_cli.inventory.opening import open_inventory
+from esc_cli.inventory.opening import File, open_inventory
 from esc_cli.pipeline.find import Find
 from esc_cli.pipeline.passages import passages
 from esc_cli.pipeline.windows import cut_windows
@@ -38,6 +38,8 @@ class Annotator:
         threads: int | None = None,
         batch_tokens: int | None = None,
         inventory: str | os.PathLike[str] | None = None,
+        add_senses: File | Iterable[File] = (),
+        inventory_encoding: str = "utf-8",
         top_k: int = 1,
         min_confidence: float = 0.0,
         redo: bool = False,
@@ -48,7 +50,7 @@ class Annotator:
             raise EscError(f"no mode {mode!r}; choose from {', '.join(get_args(Mode))}")
         if top_k < 1:
             raise EscError("top_k must be at least 1")
-        self.inventory = open_inventory(inventory)
+        self.inventory = open_inventory(inventory, add_senses, inventory_encoding)
         self.model = Model(None if model is None else os.fspath(model))
         self.engine = load_engine(self.model, mode, Hardware(device, threads, batch_tokens))
         self.top_k, self.min_confidence, self.redo = top_k, min_confidence, redo

@@ -13,7 +13,8 @@ from typing import Any
 import click
 
 from esc_cli import __version__
-from esc_cli.errors import EscError
+from esc_cli.errors import EscError, visible
+from esc_cli.io.sink import NamedFile
 
 _COMMANDS = {
     "annotate": "commands.annotate",
@@ -45,15 +46,30 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except click.ClickException as error:
+            error.message = visible(error.message)
+            raise
         except EscError as error:
-            raise click.ClickException(str(error)) from None
-        except BrokenPipeError:
-            # The reader has all it wants. Python would complain when it flushes stdout at exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            problem = str(error)
+        except BrokenPipeError:  # The reader has all it wants.
+            _abandon_stdout()
             raise click.exceptions.Exit(0) from None
         except OSError as error:
+            if error.filename == "stdout":
+                _abandon_stdout()
             place = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(f"{place}{error.strerror or error}") from None
+            problem = f"{place}{error.strerror or error}"
+        except UnicodeEncodeError as error:
+            around = error.object[max(0, error.start - 30) : error.end + 30]
+            problem = f"this is not valid Unicode text: {around}"
+        except MemoryError:
+            problem = "out of memory"
+        raise click.ClickException(visible(problem))
+
+
+def _abandon_stdout() -> None:
+    """Python would complain when it flushes stdout at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -67,8 +83,23 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A window of sentences is many small objects without cycles, which are not worth searching.
     gc.set_threshold(200_000)
-    # A scheduler's SIGTERM should clean up as Ctrl-C does.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    # A scheduler's SIGTERM and a closed terminal clean up as Ctrl-C does, unless under nohup.
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
+    _prepare_streams()
     cli(prog_name="esc")
+
+
+def _prepare_streams() -> None:
+    # The next file to be opened would take the place of a closed stream. Writing to this one fails.
+    for stream in (sys.stdin, sys.stdout):
+        if stream is None:
+            os.open(os.devnull, os.O_RDONLY)
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    else:
+        buffer = io.BufferedWriter(NamedFile(1, "w", "stdout"))
+        sys.stdout = io.TextIOWrapper(buffer, "utf-8", newline="\n", line_buffering=True)

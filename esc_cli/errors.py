@@ -2,6 +2,15 @@
 
 from __future__ import annotations
 
+import re
+
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def visible(message: str) -> str:
+    """On one line, with characters that would command a terminal spelled out, as in `\\x1b`."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], message)
+
 
 class EscError(Exception):
     """Base of all errors that esc raises on purpose."""

@@ -9,6 +9,9 @@ MAX_SENTENCE_WORDS = 100_000
 MAX_LINE_CHARACTERS = 10_000_000
 """For formats with a record on each line. Raw text may be one line of any length."""
 MAX_XML_DEPTH = 100
+MAX_XML_ATTRIBUTES = 1_000
+MAX_XML_OUTSIDE = 10_000
+"""Comments and processing instructions before or after the root."""
 
 
 def check_words(words: list[str], source: str, line: int | None) -> None:

@@ -81,7 +81,7 @@ def _shard(_: click.Context, __: click.Parameter, value: str | None) -> tuple[in
 @options.device
 @options.threads
 @click.option("--batch-tokens", type=click.IntRange(1), metavar="N", help="Tokens in a batch.")
-@options.inventory
+@options.inventories
 @click.option("--top-k", type=click.IntRange(1), metavar="N", help="Also write the N best senses.")
 @click.option(
     "--min-confidence",

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import click
 
-from esc_cli.errors import MissingExtraError
+from esc_cli.errors import EscError, MissingExtraError, visible
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 def note(text: str) -> None:
     """Say something beside the results."""
-    click.echo(text, err=True)
+    click.echo("\n".join(map(visible, text.split("\n"))), err=True)
 
 
 @contextmanager
@@ -32,11 +35,17 @@ def _device(_: click.Context, __: click.Parameter, value: str) -> str:
 
 
 def _encoding(_: click.Context, __: click.Parameter, value: str) -> str:
+    from esc_cli.io.source import file_encoding
+
     try:
-        "a".encode(value)
-    except LookupError:
-        raise click.BadParameter(f"no text encoding is called {value}") from None
-    return value
+        return file_encoding(value)
+    except EscError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def encoding_option(*names: str, of: str) -> Callable[[F], F]:
+    help = f"Of {of}; XML and a byte order mark declare their own. [default: utf-8]"
+    return click.option(*names, default="utf-8", callback=_encoding, metavar="NAME", help=help)
 
 
 input_file = click.Path(dir_okay=False, allow_dash=True)
@@ -59,12 +68,20 @@ inventory = click.option(
     type=click.Path(dir_okay=False),
     help="Your dictionary, in place of WordNet: TSV, CSV, JSONL, WN-LMF or FEWS senses.",
 )
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-encoding = click.option(
-    "--encoding",
-    default="utf-8",
-    callback=_encoding,
-    metavar="NAME",
-    help="Of text input; XML declares its own. [default: utf-8]",
+add_senses = click.option(
+    "--add-senses",
+    multiple=True,
+    type=click.Path(dir_okay=False),
+    help="A dictionary whose senses are added to the inventory's.",
 )
+inventory_encoding = encoding_option("--inventory-encoding", of="dictionaries")
+
+
+def inventories(command: F) -> F:
+    """The options that are the arguments of `open_inventory`."""
+    return inventory(add_senses(inventory_encoding(command)))
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+encoding = encoding_option("--encoding", of="text input")
 markdown = click.option("--markdown", is_flag=True, help="Print Markdown.")

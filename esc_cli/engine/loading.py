@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from dataclasses import dataclass
 
@@ -17,15 +16,12 @@ from esc_cli.engine.session import Session
 from esc_cli.engine.settings import Calibration, Mode, Settings, Weights
 from esc_cli.engine.shortlist import Shortlist, ShortlistEncoder
 from esc_cli.errors import DeviceError, ModelError
+from esc_cli.machine import cores
 
 _CPU_BATCHING = Batching(tokens=256, step=1)
 _CUDA_BATCHING = Batching(tokens=32_768, step=16)
 _SECOND_OPINION = 0.4
 """The shipped shortlist's say beside an ESCHER with which it was not calibrated."""
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass(frozen=True)

@@ -94,8 +94,13 @@ class Inventory(ABC):
     """A dictionary of senses."""
 
     name: str
-    signature: str
-    """Changes whenever the content does."""
+    built_in = False
+    """It is esc's own WordNet, maybe with senses added."""
+
+    @property
+    @abstractmethod
+    def signature(self) -> str:
+        """Changes whenever the content does."""
 
     @abstractmethod
     def lookup(self, lemma: str, pos: str) -> tuple[Sense, ...]:
@@ -113,6 +118,10 @@ class Inventory(ABC):
     def starting_with(self, prefix: str) -> list[tuple[str, str]]:
         """The lemmas that start with `prefix`, with their parts of speech."""
 
+    def irregular(self, form: str, pos: str) -> list[str]:
+        """The lemmas of which the inventory lists this as a form."""
+        return []
+
     def related(self, concept: str, relation: Relation) -> tuple[str, ...]:
         """The concepts that the inventory links to this one."""
         return ()
@@ -127,9 +136,9 @@ class Inventory(ABC):
         return (sense,) if sense else self.synset(name)
 
     def sense_of(self, name: str, lemma: str) -> Sense | None:
-        """The sense with this id, or the sense of `lemma` in the synset that it names."""
+        """The sense with this id, or the sense of `lemma` among those that it names."""
         lemma = normal_lemma(lemma)
-        return self.sense(name) or next((s for s in self.synset(name) if s.lemma == lemma), None)
+        return self.sense(name) or next((s for s in self.resolve(name) if s.lemma == lemma), None)
 
     def kinds(self, concept: str) -> set[str]:
         """A `Sense.concept`, and those of all its kinds and instances at any depth."""

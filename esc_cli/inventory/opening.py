@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 
 from esc_cli.inventory.base import Inventory
 from esc_cli.inventory.wordnet import wordnet
 
+File = str | os.PathLike[str]
 
-def open_inventory(path: str | os.PathLike[str] | None) -> Inventory:
-    """WordNet, unless a dictionary file is given."""
-    if path is None:
+
+def open_inventory(
+    path: File | None, added: File | Iterable[File] | None = (), encoding: str = "utf-8"
+) -> Inventory:
+    """WordNet, unless a dictionary file is given, with the senses of the `added` files."""
+    more = [added] if isinstance(added, str | os.PathLike) else list(added or ())
+    if path is None and not more:
         return wordnet()
-    from esc_cli.inventory import lmf, tables
-    from esc_cli.inventory.dictionary import Dictionary
-    from esc_cli.io.json_objects import holds_objects
-    from esc_cli.io.source import Source
+    from esc_cli.inventory.extended import Extended
+    from esc_cli.inventory.files import dictionaries
 
-    source = Source(path)
-    head = source.head()
-    if head.startswith("<"):
-        return Dictionary(source.name, lmf.entries(source))
-    if holds_objects(source):
-        return Dictionary(source.name, tables.json_entries(source))
-    if head.startswith("sense_id:"):
-        return Dictionary(source.name, tables.fews_entries(source))
-    return Dictionary(source.name, tables.sheet_entries(source))
+    opened = dictionaries(more if path is None else [path, *more], encoding)
+    inventory: Inventory = wordnet() if path is None else next(opened)
+    for dictionary in opened:
+        inventory = Extended(inventory, dictionary)
+    return inventory

@@ -47,6 +47,7 @@ class WordNet(Inventory):
 
     name = "WordNet 3.0"
     signature = "wn30"
+    built_in = True
 
     def __init__(self) -> None:
         if not _DATABASE.exists():

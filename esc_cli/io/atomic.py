@@ -2,53 +2,84 @@
 
 from __future__ import annotations
 
+import errno
+import glob
 import os
+import re
 import secrets
 import shutil
+import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from esc_cli.errors import EscError
 
+_LONGEST_CHAIN = 40
+
+
+def _draft_prefix(path: Path) -> str:
+    """Short enough for any name that can itself be written."""
+    return f".{path.name[:48]}."
+
 
 def _beside(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    return path.with_name(f"{_draft_prefix(path)}{secrets.token_hex(4)}.tmp")
 
 
 def remove_drafts(path: Path) -> None:
     """Delete what a killed process left of its attempts to write `path`."""
-    for draft in path.parent.glob(f".{path.name}.*.tmp"):
+    for draft in path.parent.glob(f"{glob.escape(_draft_prefix(path))}*.tmp"):
         draft.unlink()
+
+
+@contextmanager
+def naming(name: str | Path) -> Iterator[None]:
+    """The system's errors in the block are about this file."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(name)) from None
+
+
+def synchronise(path: Path) -> None:
+    """Wait until a file is on the disk."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write, which becomes `path` if the block succeeds."""
-    if path.exists() and not path.is_file():  # A device or a pipe, such as /dev/null.
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        mode = None
+    if mode is not None and not stat.S_ISREG(mode):  # A device or a pipe, such as /dev/null.
         yield path
         return
-    path = path.resolve()
-    draft = _beside(path)
+    if mode is not None and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+    real = Path(os.path.realpath(path))
+    draft = _beside(real)
     try:
-        draft.touch(exist_ok=False)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    try:
-        if path.exists():
-            shutil.copymode(path, draft)
+        with naming(path):
+            draft.touch(exist_ok=False)
+            if mode is not None:
+                shutil.copymode(real, draft)
         yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
+        with naming(path):
+            synchronise(draft)
+            draft.replace(real)
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 @contextmanager
 def replacing_folder(path: Path) -> Iterator[Path]:
     """An empty folder to fill, which replaces `path` if the block succeeds."""
-    path = path.resolve()
+    path = Path(os.path.realpath(path))
     draft, old = _beside(path), _beside(path)
     draft.mkdir(parents=True)
     try:
@@ -61,15 +92,36 @@ def replacing_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
+def descriptor_of(name: str) -> int | None:
+    """The open stream behind a name such as /dev/stdout or /dev/fd/3, or a link to one."""
+    for _ in range(_LONGEST_CHAIN):
+        folder, last = os.path.split(name)
+        folder = os.path.realpath(folder)
+        if last.isdecimal() and re.fullmatch(
+            rf"/dev/fd|/proc/{os.getpid()}(/task/\d+)?/fd", folder
+        ):
+            return int(last)
+        if not os.path.islink(name):
+            break
+        name = os.path.join(folder, os.readlink(name))
+    return None
+
+
 def refuse_overwriting(inputs: Iterable[str], outputs: Sequence[str]) -> None:
     """No output may be an input, under whatever name, nor another output."""
-    places = [name if name == "-" else Path(name).resolve() for name in outputs]
-    if len(set(places)) < len(places):
+    kept = [name for name in outputs if name != os.devnull]
+    if len(set(map(_place, kept))) < len(kept):
         raise EscError("two outputs would go to the same place")
     read = {_identity(name, 0) for name in inputs} - {None}
     for name in outputs:
         if _identity(name, 1) in read:
+            name = "stdout" if name == "-" else name
             raise EscError(f"{name} is also an input, which would be lost; choose another output")
+
+
+def _place(output: str) -> object:
+    descriptor = 1 if output == "-" else descriptor_of(output)
+    return _identity(output, 1) or descriptor or os.path.realpath(output)
 
 
 def _identity(name: str, descriptor: int) -> tuple[int, int] | None:

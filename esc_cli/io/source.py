@@ -1,9 +1,8 @@
-"""Input as it arrives: a file, a `.gz` file or stdin."""
+"""Input as it arrives: a file, a packed file or stdin."""
 
 from __future__ import annotations
 
 import codecs
-import gzip
 import itertools
 import os
 import queue
@@ -11,32 +10,67 @@ import re
 import stat
 import sys
 import threading
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from esc_cli.errors import InputError
+from esc_cli.errors import EscError, InputError
+from esc_cli.io import packing
 from esc_cli.limits import MAX_LINE_CHARACTERS
-
-ENCODING_CURE = "save it as UTF-8 or, for a corpus, name its encoding with --encoding"
 
 _CHUNK = 1 << 16
 _PATIENCE_SECONDS = 0.2
 
+# A byte order mark declares the encoding. UTF-32's begins with UTF-16's.
+_MARKS = {
+    (codecs.BOM_UTF8,): "utf-8-sig",
+    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
+}
+_NOT_FOR_FILES = ("idna", "punycode", "undefined", "unicode-escape", "raw-unicode-escape")
+_NOT_TEXT = {
+    rb"%PDF-\d": "a PDF; extract its text first, as with pdftotext",
+    rb"PK\x03\x04": "a ZIP archive, as DOCX, XLSX and ODT are; save it as text or CSV, or unzip it",
+    rb"\xd0\xcf\x11\xe0": "a Word or Excel file (DOC, XLS); save it as text or CSV",
+    rb"\x1f\x8b": "packed with gzip; unpack it with zcat, or give a file that ends in .gz",
+    rb"\xfd7zXZ": "packed with xz; unpack it with xzcat, or give a file that ends in .xz",
+    rb"BZh\d1AY&SY": "packed with bzip2; unpack it with bzcat, or give a file that ends in .bz2",
+    rb"\x28\xb5\x2f\xfd": "packed with Zstandard; unpack it with zstdcat",
+    rb"(?s:.{257})ustar(\x00|  \x00)": "a tar archive; unpack it, and give its folder",
+    rb"\x89PNG|\xff\xd8\xff": "an image",
+}
+
+
+def file_encoding(name: str) -> str:
+    """Python's own name for an encoding in which files are saved."""
+    try:
+        if (found := codecs.lookup(name).name) not in _NOT_FOR_FILES:
+            "a".encode(found)
+            return found
+    except (LookupError, ValueError):
+        pass
+    raise EscError(f"no encoding of text files is called {name}")
+
 
 class Source:
-    """Can be read once. Where a pipe falls silent, it gives an empty piece."""
+    """Can be read once. Where a pipe falls silent, it gives an empty piece.
 
-    def __init__(self, path: str | os.PathLike[str], encoding: str = "utf-8") -> None:
+    `option` is how the user names this file's encoding.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], encoding: str = "utf-8", option: str = "--encoding"
+    ) -> None:
         self.path = os.fspath(path)
-        self.name = "<stdin>" if self.path == "-" else self.path
-        self.encoding = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-        self._chunks = self._read()
+        self.name = (
+            "<stdin>" if self.path == "-" else os.fsencode(path).decode(errors="backslashreplace")
+        )
+        self.encoding, self._option = file_encoding(encoding), option
+        self._chunks = self._checked(self._read())
 
     @property
     def suffix(self) -> str:
-        """The extension before any `.gz`, in lower case."""
-        return Path(self.path.lower().removesuffix(".gz")).suffix
+        """The extension before that of any packing, in lower case."""
+        return Path(packing.unpacked(self.path.lower())).suffix
 
     def head(self) -> str:
         """The start of the input, without white space before it, and without consuming it."""
@@ -55,10 +89,11 @@ class Source:
 
     def text(self) -> Iterator[str]:
         """Decoded pieces, with line ends as they are."""
+        first = next(self._chunks, None)  # It may have a byte order mark.
         decoder = codecs.getincrementaldecoder(self.encoding)()
         line = 1
         try:
-            for chunk in self._chunks:
+            for chunk in itertools.chain([first] if first else [], self._chunks):
                 piece = decoder.decode(chunk)
                 if "\0" in piece:
                     line += piece.count("\n", 0, piece.index("\0"))
@@ -71,7 +106,7 @@ class Source:
             if isinstance(error, UnicodeDecodeError):
                 line += error.object[: error.start].count(b"\n")
             name = self.encoding.removesuffix("-sig").upper()
-            problem = f"this is not {name} text; {ENCODING_CURE}"
+            problem = f"this is not {name} text; name its encoding, as with {self._option} cp1252"
             raise InputError(self.name, line, problem) from None
 
     def lines(self) -> Iterator[tuple[int, str | None]]:
@@ -97,17 +132,31 @@ class Source:
         """The numbered lines that are not blank."""
         return ((number, line) for number, line in self.lines() if line and line.strip())
 
+    def _checked(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """The first bytes tell a file that is no text, and may tell the encoding."""
+        first = next(filter(None, chunks), b"")
+        for signature, kind in _NOT_TEXT.items():
+            if re.match(signature, first):
+                raise InputError(self.name, None, f"this is {kind}")
+        marked = (encoding for marks, encoding in _MARKS.items() if first.startswith(marks))
+        self.encoding = next(marked, self.encoding)
+        if first:
+            yield first
+            yield from chunks
+
     def _read(self) -> Iterator[bytes]:
         try:
             if self.path == "-":
+                if sys.stdin is None:
+                    raise OSError("it is closed")
                 yield from _read_descriptor(sys.stdin.fileno())
-            elif self.path.lower().endswith(".gz"):
-                with gzip.open(self.path) as packed:
+            elif packer := packing.PACKERS.get(packing.packing(self.path)):
+                with open(self.path, "rb") as file, packer(file, "rb") as packed:
                     yield from iter(lambda: packed.read(_CHUNK), b"")
             else:
                 with open(self.path, "rb") as file:
                     yield from _read_descriptor(file.fileno())
-        except (OSError, EOFError, zlib.error) as error:
+        except packing.ERRORS as error:
             problem = getattr(error, "strerror", None) or str(error)
             raise InputError(self.name, None, problem) from None
 

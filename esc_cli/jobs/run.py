@@ -46,7 +46,7 @@ def run_streams(spec: Spec, inputs: Sequence[str], output: str, keys: str | None
     """Annotate into one output, and return the closing line."""
     paths = [str(path) for path, _ in corpus_files(inputs)]
     outputs = [(output, spec.writer())] + ([(keys, KeyWriter())] if keys else [])
-    refuse_overwriting([*paths, spec.inventory or ""], [path for path, _ in outputs])
+    refuse_overwriting([*paths, *spec.dictionaries], [path for path, _ in outputs])
     annotator = spec.annotator()
     with counting(bar) as tally:
         try:
@@ -62,9 +62,7 @@ def share_of(spec: Spec, inputs: Sequence[str], output: Path, shard: tuple[int, 
     """Shard i of N has every Nth file, from the ith."""
     works = plan(inputs, output, spec.format)
     sources = [str(work.source) for work in works]
-    refuse_overwriting(
-        [*sources, spec.inventory or ""], [str(output / work.name) for work in works]
-    )
+    refuse_overwriting([*sources, *spec.dictionaries], [str(output / work.name) for work in works])
     return works[shard[0] - 1 :: shard[1]]
 
 

@@ -19,6 +19,8 @@ class Spec:
     model: str | None = None
     mode: Mode | None = None
     inventory: str | None = None
+    add_senses: tuple[str, ...] = ()
+    inventory_encoding: str = "utf-8"
     top_k: int | None = None
     min_confidence: float = 0.0
     redo: bool = False
@@ -32,6 +34,10 @@ class Spec:
     def ranks(self) -> int:
         return self.top_k or (page.RIVALS if self.format == "html" else 1)
 
+    @property
+    def dictionaries(self) -> list[str]:
+        return [*filter(None, [self.inventory]), *self.add_senses]
+
     def annotator(self) -> Annotator:
         return Annotator(
             self.model,
@@ -40,6 +46,8 @@ class Spec:
             threads=self.threads,
             batch_tokens=self.batch_tokens,
             inventory=self.inventory,
+            add_senses=self.add_senses,
+            inventory_encoding=self.inventory_encoding,
             top_k=self.ranks,
             min_confidence=self.min_confidence,
             redo=self.redo,

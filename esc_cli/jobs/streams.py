@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from esc_cli.annotator import Annotator
 from esc_cli.document import Item
 from esc_cli.formats.base import Writer, render
-from esc_cli.io.sink import sink
+from esc_cli.io.sink import is_stream, sink
 from esc_cli.jobs.tally import Tally
 
 
@@ -22,7 +22,7 @@ def annotate_into(
         for window in annotator.windows(items):
             for out, opening, (path, writer) in zip(sinks, openings, outputs, strict=True):
                 out.write(opening + render(writer, window))
-                if path == "-":
+                if is_stream(path):
                     out.flush()
             openings = [b""] * len(outputs)
             tally.count(window)

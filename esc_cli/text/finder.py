@@ -27,7 +27,7 @@ class Finder:
     def __init__(self, inventory: Inventory) -> None:
         self.inventory = inventory
         self.lemmatiser = Lemmatiser(inventory)
-        self.multiwords = Multiwords(inventory, mostly_literal() if inventory is wordnet() else ())
+        self.multiwords = Multiwords(inventory, mostly_literal() if inventory.built_in else ())
 
     def fill(self, sentence: Sentence) -> Sentence:
         """Find targets around the given ones. Their ids end in the number of their first word."""

@@ -59,7 +59,7 @@ class Lemmatiser:
         for spelling in dict.fromkeys(
             [form, *(re.sub("[-_]", joint, form) for joint in ("_", "-", ""))]
         ):
-            bases = dict.fromkeys(_bases(spelling, pos))
+            bases = dict.fromkeys(_bases(spelling, pos, self.inventory))
             if known := [lemma for lemma in bases if self.inventory.lookup(lemma, pos)]:
                 break
         if len(known) < 2:
@@ -81,11 +81,11 @@ class Lemmatiser:
         )
 
 
-def _bases(form: str, pos: str) -> list[str]:
+def _bases(form: str, pos: str, inventory: Inventory) -> list[str]:
     """A compound may be inflected on its first part, as `mothers-in-law` is."""
     head, hyphen, rest = form.partition("-")
     inner = [base + hyphen + rest for base in base_forms(head, pos)[1:]] if rest else []
-    return [*base_forms(form, pos), *inner]
+    return [*base_forms(form, pos), *inventory.irregular(form, pos), *inner]
 
 
 def senses_of(word: str, inventory: Inventory) -> list[Sense]:
@@ -94,6 +94,6 @@ def senses_of(word: str, inventory: Inventory) -> list[Sense]:
     return [
         sense
         for pos in PARTS_OF_SPEECH
-        for lemma in dict.fromkeys(_bases(form, pos))
+        for lemma in dict.fromkeys(_bases(form, pos, inventory))
         for sense in inventory.lookup(lemma, pos)
     ]

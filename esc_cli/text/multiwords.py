@@ -68,7 +68,7 @@ class Multiwords:
 
     def _is_rare(self, verb: str) -> bool:
         """A verb and a preposition that WordNet has never seen tagged are mostly just that."""
-        senses = self.inventory.lookup(verb, VERB) if self.inventory is wordnet() else ()
+        senses = self.inventory.lookup(verb, VERB) if self.inventory.built_in else ()
         return verb.count("_") == 1 and bool(senses) and not any(sense.count for sense in senses)
 
     def _split(self, forms: list[str], tags: list[Tag], verb: int) -> Multiword | None:
