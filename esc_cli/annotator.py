@@ -23,7 +23,7 @@ NOT_IN_INVENTORY = "not in inventory"
 NOT_SELECTED = "not selected"
 LOW_CONFIDENCE = "low confidence"
 
-_CPU_WINDOW_WORDS, _GPU_WINDOW_WORDS = 16_000, 128_000
+_CPU_WINDOW_WORDS, _GPU_WINDOW_WORDS = 4_000, 128_000
 
 
 class Annotator:

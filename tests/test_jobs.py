@@ -2,16 +2,22 @@ import gzip
 import json
 import os
 import random
+import re
 import resource
 import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
 from helpers import CORPUS, ESC, corpus, esc, failure, write
+
+from esc_cli.formats.reading import Input
+from esc_cli.jobs.journal import Journal
+from esc_cli.jobs.plan import Work, divided
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -40,7 +46,8 @@ def test_a_folder_is_mirrored_and_done_only_once():
     assert "3 written, 0 done before" in esc("annotate", "in", "-o", "out", "-f", "jsonl").stderr
     found = outputs("out")
     assert found.keys() == {"esc-manifest.json", "a.jsonl", "c.jsonl", "deep/b.jsonl.gz"}
-    assert found["a.jsonl"] == esc("annotate", CORPUS, "-f", "jsonl").stdout_bytes
+    alone = esc("annotate", "in/a.xml", "-f", "jsonl").stdout_bytes
+    assert found["a.jsonl"] == alone.replace(b"in/a.xml", b"a.xml")
     assert json.loads(gzip.decompress(found["deep/b.jsonl.gz"]))["text"] == "The river bank."
     write("in/c.xml", corpus("a lake/lake/NOUN"))
     assert "1 written, 2 done before" in esc("annotate", "in", "-o", "out", "-f", "jsonl").stderr
@@ -81,11 +88,52 @@ def test_shards_add_up_to_the_whole():
     assert outputs("parts") == outputs("whole")
 
 
+@pytest.mark.parametrize("format", ["xml", "html"])
+def test_shards_divide_one_file_in_any_order(format):
+    write("in.txt", "".join(f"Boat {n} lay by the {'very ' * 30}old bank.\n" for n in range(150)))
+    command = ["annotate", "in.txt", "-f", format, "--lemma", "bank", *FAST, "-o"]
+    esc(*command, "whole/")
+    lines = [esc(*command, "parts/", "--shard", f"{n}/3").stderr for n in (3, 1, 1, 2, 3)]
+    counts = [int(line.split()[0]) for line in lines]
+    assert (sum(counts), counts[2], counts[4]) == (150, 0, 0)
+    assert max(counts) < 75
+    assert all("0 written, 0 done before, 1 left to other shards" in line for line in lines[:3])
+    assert "1 written" in lines[3]
+    assert "1 done before" in lines[4]
+    assert outputs("parts") == outputs("whole")
+    assert not list(Path("parts/.esc").glob("*/*"))
+
+
+def test_only_a_file_that_is_too_much_for_one_shard_is_divided():
+    def shares(sizes, shards):
+        files = [write(f"{n}.txt", "a" * size) for n, size in enumerate(sizes)]
+        works = divided([Work(Input(str(path)), path.name) for path in files], shards)
+        return [work.shares for work in works if not work.share]
+
+    assert shares([50_000] * 4, 4) == [1, 1, 1, 1]
+    assert shares([300_000, 50_000, 50_000], 4) == [3, 1, 1]
+    assert shares([100, 0], 4) == [1, 1]
+
+
+@pytest.mark.parametrize("damage", [b"", b"\0" * 40, b"\xff" * 40])
+def test_a_journal_goes_on_after_its_last_sound_record(here, damage):
+    first = Journal(here / "j")
+    for answers in (b"one", b"two", b"three"):
+        first.append(answers)
+    write("j.part", Path("j.part").read_bytes()[:-2] + damage)
+    second = Journal(here / "j")
+    assert list(second.read()) == [b"one", b"two"]
+    second.append(b"four")
+    assert list(Journal(here / "j").read()) == [b"one", b"two", b"four"]
+
+
 def written(folder):
     """How many bytes the job has recorded as safe."""
-    return sum(
-        json.loads(path.read_text())["size"] for path in Path(folder, ".esc").glob("[!.]*.json")
-    )
+    total = 0
+    for path in Path(folder, ".esc").glob("*/*.part"):
+        with suppress(FileNotFoundError):
+            total += path.stat().st_size
+    return total
 
 
 def wait_for_progress(child, folder, beyond):
@@ -104,7 +152,8 @@ def test_kills_and_a_full_disk_change_no_byte():
     full = subprocess.run(
         command, preexec_fn=small_disk, capture_output=True, text=True, check=False
     )
-    assert (full.returncode, full.stderr) == (1, "Error: File too large\n")
+    assert full.returncode == 1
+    assert re.match(r"Error: broken/.*: File too large\n", full.stderr)
     for _ in range(3):
         before = written("broken")
         with subprocess.Popen(command) as child:
@@ -118,7 +167,7 @@ def test_kills_and_a_full_disk_change_no_byte():
 
 _RAY_HEAD = """
 import ray, sys
-context = ray.init("local", num_cpus=1, include_dashboard=False, object_store_memory=100 << 20)
+context = ray.init("local", num_cpus=2, include_dashboard=False, object_store_memory=100 << 20)
 print(context.address_info["gcs_address"], flush=True)
 sys.stdin.read()
 """
@@ -142,13 +191,14 @@ def ray_head(here):
         yield head, environment | {"RAY_ADDRESS": address}
 
 
-def test_ray_survives_a_killed_worker(ray_head):
+def test_ray_divides_a_file_and_survives_a_killed_worker(ray_head):
     head, environment = ray_head
-    fill(sentences=400)
+    fill()
+    write("in/d.txt", "The line is by the river. " * 1500)
     esc("annotate", "in", "-o", "whole", *FAST)
-    command = [*ESC, "annotate", "in", "-o", "ray", "--ray", "1", *FAST]
+    command = [*ESC, "annotate", "in", "-o", "ray", "--ray", "2", *FAST]
     with subprocess.Popen(command, env=environment) as child:
-        wait_for_progress(child, "ray", 10_000)
+        wait_for_progress(child, "ray", 5_000)
         working = [
             process
             for process in psutil.Process(head.pid).children(recursive=True)
@@ -156,7 +206,7 @@ def test_ray_survives_a_killed_worker(ray_head):
                 file.path.endswith(".lock") and ".esc" in file.path for file in process.open_files()
             )
         ]
-        assert len(working) == 1
         working[0].send_signal(signal.SIGKILL)
         assert child.wait() == 0
     assert outputs("ray") == outputs("whole")
+    assert len(list(Path("ray/.esc").glob("*.?-2.lock"))) == 2

@@ -106,11 +106,9 @@ def _shard(_: click.Context, __: click.Parameter, value: str | None) -> tuple[in
     metavar="POS,...",
     help="Tag only these parts of speech.",
 )
+@click.option("--shard", callback=_shard, metavar="i/N", help="Do the ith of N shares of the work.")
 @click.option(
-    "--shard", callback=_shard, metavar="i/N", help="Do the ith of N shares of the files."
-)
-@click.option(
-    "--ray", type=click.IntRange(1), metavar="N", help="Share the files among N Ray actors."
+    "--ray", type=click.IntRange(1), metavar="N", help="Share the work among N Ray actors."
 )
 @click.option("-q", "--quiet", is_flag=True, help="No progress bar, and no closing line.")
 def command(
@@ -151,9 +149,9 @@ def command(
             options.note(line)
 
     if not into_folder:
-        report(run.run_streams(spec, inputs, output, keys, bar))
+        run.run_streams(spec, inputs, output, keys, bar, report)
         return
-    works = run.share_of(spec, inputs, Path(output), shard or (1, 1))
+    works = run.works_of(spec, inputs, Path(output), shard or (1, 1), ray or 1, report)
     if ray is None:
         run.run_folder(spec, works, Path(output), bar, report)
         return

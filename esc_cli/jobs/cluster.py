@@ -1,4 +1,4 @@
-"""A folder job on a Ray cluster: one model an actor, one file a task."""
+"""A folder job on a Ray cluster: one model an actor, one file or share of a file a task."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ import os
 import pickle
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +18,10 @@ import ray.data
 from esc_cli.errors import EscError
 from esc_cli.jobs.folder import Folder
 from esc_cli.jobs.plan import Work
-from esc_cli.jobs.run import Outcome, Report, attempt, conclude
+from esc_cli.jobs.run import Report, conclude
 from esc_cli.jobs.spec import Spec
-from esc_cli.jobs.tally import Tally
+from esc_cli.jobs.tally import Outcome, Tally
+from esc_cli.pipeline.pool import Pool
 
 _RETRIES = 3
 _LOCK_SECONDS = 120
@@ -33,14 +33,13 @@ class _Worker:
         self.output, self.spec = output, spec
         self.folder: Folder | None = None
 
-    def __call__(self, row: dict[str, str]) -> dict[str, bytes]:
-        tally = Tally()
+    def __call__(self, row: dict[str, bytes]) -> dict[str, bytes]:
+        work, tally = pickle.loads(row["work"]), Tally()
         try:
-            self.folder = self.folder or Folder(self.output, self.spec)
-            work = Work(Path(row["source"]), row["name"])
-            outcome = attempt(partial(self.folder.annotate, work, tally, _LOCK_SECONDS))
+            self.folder = self.folder or Folder(self.output, self.spec, Pool(self.spec.annotator()))
+            [outcome] = self.folder.annotate([work], tally, _LOCK_SECONDS)
         except (EscError, OSError) as error:
-            outcome = Outcome(False, f"{row['source']}: {error}")
+            outcome = Outcome(work.name, "failed", f"{work.source.path}: {error}")
         return {"result": pickle.dumps((outcome, tally))}
 
 
@@ -64,6 +63,7 @@ def run_on_ray(
             raise EscError(f"the Ray cluster is too small for {actors} actors; lower --ray")
         spec = replace(spec, device="cuda" if gpus else "cpu", threads=threads)
         spec = replace(spec, model=_absolute(spec.model), inventory=_absolute(spec.inventory))
+        spec = replace(spec, add_senses=tuple(map(os.path.abspath, spec.add_senses)))
         tally = Tally()
         outcomes = _outcomes(spec, works, output.resolve(), actors, gpus, tally)
         conclude(outcomes, lambda: tally.summary(f"{actors} Ray actors on {spec.device}"), report)
@@ -81,7 +81,11 @@ def _outcomes(
     if not works:
         return
     ray.data.DataContext.get_current().enable_progress_bars = False
-    rows = [{"source": str(work.source.resolve()), "name": work.name} for work in works]
+    sources = (work.source._replace(path=os.path.abspath(work.source.path)) for work in works)
+    rows = [
+        {"work": pickle.dumps(work._replace(source=source))}
+        for work, source in zip(works, sources, strict=True)
+    ]
     results: Any = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
         _Worker,
         fn_constructor_args=(output, spec),

@@ -2,29 +2,23 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
-from esc_cli.annotator import Annotator
-from esc_cli.errors import EscError, InputError
+from esc_cli.errors import EscError, visible
 from esc_cli.formats.keys import KeyWriter
+from esc_cli.formats.reading import Input
 from esc_cli.io.atomic import refuse_overwriting
-from esc_cli.jobs.plan import Work, corpus_files, plan
+from esc_cli.io.sink import is_stream, sink
+from esc_cli.jobs.output import Output
+from esc_cli.jobs.plan import Work, corpus_files, divided, plan, shown_path
 from esc_cli.jobs.spec import Spec
-from esc_cli.jobs.streams import annotate_into
-from esc_cli.jobs.tally import Tally
+from esc_cli.jobs.tally import Outcome, State, Tally
+from esc_cli.pipeline.pool import Pool, windows
 
 Report = Callable[[str], None]
-
-
-class Outcome(NamedTuple):
-    """What became of one file of a folder job."""
-
-    fresh: bool
-    error: str | None = None
 
 
 @contextmanager
@@ -38,60 +32,94 @@ def counting(bar: bool) -> Iterator[Tally]:
         yield Tally(on_progress=progress.update)
 
 
-def where(annotator: Annotator) -> str:
-    return f"{annotator.engine.decider.mode} on {annotator.engine.device}"
+def where(pool: Pool) -> str:
+    engine = pool.annotator.engine
+    workers = f" in {pool.started} workers" * (pool.started > 1)
+    return f"{engine.decider.mode} on {engine.device}{workers}"
 
 
-def run_streams(spec: Spec, inputs: Sequence[str], output: str, keys: str | None, bar: bool) -> str:
-    """Annotate into one output, and return the closing line."""
-    paths = [str(path) for path, _ in corpus_files(inputs)]
-    outputs = [(output, spec.writer())] + ([(keys, KeyWriter())] if keys else [])
-    refuse_overwriting([*paths, *spec.dictionaries], [path for path, _ in outputs])
-    annotator = spec.annotator()
-    with counting(bar) as tally:
-        try:
-            annotate_into(annotator, spec.reader().read(paths), outputs, tally)
-        except BrokenPipeError:
-            if files := [path for path, _ in outputs if path != "-"]:
-                raise EscError(f"the pipe closed early, so {files[0]} was not written") from None
-            raise
-    return tally.summary(where(annotator))
-
-
-def share_of(spec: Spec, inputs: Sequence[str], output: Path, shard: tuple[int, int]) -> list[Work]:
-    """Shard i of N has every Nth file, from the ith."""
-    works = plan(inputs, output, spec.format)
-    sources = [str(work.source) for work in works]
-    refuse_overwriting([*sources, *spec.dictionaries], [str(output / work.name) for work in works])
-    return works[shard[0] - 1 :: shard[1]]
-
-
-def attempt(annotate: Callable[[], bool]) -> Outcome:
-    """One bad file must not stop the others."""
+def run_streams(
+    spec: Spec, inputs: Sequence[str], output: str, keys: str | None, bar: bool, report: Report
+) -> None:
+    """All inputs into one output, and maybe a key file beside it."""
+    others: list[Path] = []
+    sources = [
+        Input(str(path), f"d{number:03d}", shown_path(path, relative, inputs))
+        for number, (path, relative) in enumerate(corpus_files(inputs, None, others.append))
+    ]
+    writers = {output: spec.writer()} | ({keys: KeyWriter()} if keys else {})
+    refuse_overwriting(
+        [*(source.path for source in sources), *spec.dictionaries], [output, *filter(None, [keys])]
+    )
+    _report_others(others, report)
     try:
-        return Outcome(annotate())
-    except InputError as error:
-        return Outcome(False, str(error))
+        with spec.pool() as pool, counting(bar) as tally, ExitStack() as stack:
+            outputs = [
+                Output(writer, stack.enter_context(sink(path)), is_stream(path))
+                for path, writer in writers.items()
+            ]
+            for window in pool.answer(windows(pool.annotator, spec.reader().read(sources))):
+                if window.error:
+                    raise window.error
+                for one in outputs:
+                    one.write(window.items)
+                tally.count(window.items)
+            for one in outputs:
+                one.end()
+    except BrokenPipeError:
+        if files := [path for path in writers if not is_stream(path)]:
+            raise EscError(f"the pipe closed early, so {files[0]} was not written") from None
+        raise
+    report(tally.summary(where(pool)))
+
+
+def _report_others(others: list[Path], report: Report) -> None:
+    if others:
+        count = f"{len(others):,} files of other kinds, such as " * (len(others) > 1)
+        report(visible(f"passing over {count}{others[0]}"))
+
+
+def works_of(
+    spec: Spec,
+    inputs: Sequence[str],
+    output: Path,
+    shard: tuple[int, int],
+    actors: int,
+    report: Report,
+) -> list[Work]:
+    """Shard i of N has every Nth file or share of a file, from the ith."""
+    others: list[Path] = []
+    works = plan(inputs, output, spec.format, others.append)
+    sources = [work.source.path for work in works]
+    refuse_overwriting([*sources, *spec.dictionaries], [str(output / work.name) for work in works])
+    _report_others(others, report)
+    # Shards must agree on the shares, though each may have another number of actors.
+    return divided(works, shard[1] if shard[1] > 1 else actors)[shard[0] - 1 :: shard[1]]
 
 
 def run_folder(spec: Spec, works: Sequence[Work], output: Path, bar: bool, report: Report) -> None:
     from esc_cli.jobs.folder import Folder
 
-    folder = Folder(output, spec)
-    with counting(bar) as tally:
-        outcomes = (attempt(partial(folder.annotate, work, tally)) for work in works)
-        conclude(outcomes, lambda: tally.summary(where(folder.annotator)), report)
+    with (
+        spec.pool() as pool,
+        counting(bar) as tally,
+        closing(Folder(output, spec, pool).annotate(works, tally)) as outcomes,
+    ):
+        conclude(outcomes, lambda: tally.summary(where(pool)), report)
 
 
 def conclude(outcomes: Iterable[Outcome], summary: Callable[[], str], report: Report) -> None:
     """Report each failure as it comes, and fail at the end if there was one."""
-    written = earlier = failed = 0
-    for outcome in outcomes:
-        if outcome.error:
-            report(f"Error: {outcome.error}")
-        failed += bool(outcome.error)
-        written += outcome.fresh
-        earlier += not outcome.fresh and not outcome.error
-    report(f"{summary()}; files: {written:,} written, {earlier:,} done before")
-    if failed:
-        raise EscError(f"{failed:,} of {failed + written + earlier:,} files failed")
+    states: dict[str, State] = {}
+    for name, state, error in outcomes:
+        if error and states.get(name) != "failed":
+            report(visible(f"Error: {error}"))
+        if states.get(name) not in ("failed", "written"):
+            states[name] = state
+    counts = Counter(states.values())
+    files = f"{counts['written']:,} written, {counts['done before']:,} done before"
+    if left := counts["left to other shards"]:
+        files += f", {left:,} left to other shards"
+    report(f"{summary()}; files: {files}")
+    if failed := counts["failed"]:
+        raise EscError(f"{failed:,} of {len(states):,} files failed")

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import os
+import sys
+from dataclasses import dataclass, replace
 
 from esc_cli.annotator import Annotator
 from esc_cli.engine.settings import Mode
 from esc_cli.formats import formats, page
 from esc_cli.formats.base import Writer
 from esc_cli.formats.reading import Reader
+from esc_cli.machine import cores, memory
+from esc_cli.pipeline.pool import Pool
+
+_FORKED_BYTES, _FRESH_BYTES = 400_000_000, 1_500_000_000
+"""What to allow for a worker that shares the model, and for one with its own and maybe a GPU's."""
+_WORKERS_A_GPU = 4
+"""Each takes some of the GPU's memory."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,21 @@ class Spec:
             lemmas=self.lemmas,
             pos=self.pos,
         )
+
+    def pool(self) -> Pool:
+        """Each thread is a process, so that Python's share of the work is divided too."""
+        os.environ["TOKENIZERS_PARALLELISM"] = "false"  # Its threads would not survive a fork.
+        single = replace(self, threads=1)
+        annotator = single.annotator()
+        on_gpu = annotator.engine.on_gpu
+        forks = sys.platform == "linux" and not on_gpu  # CUDA and macOS do not allow it.
+        limits = [cores(), *[_WORKERS_A_GPU * (self.device.count(",") + 1)] * on_gpu]
+        if available := memory():
+            limits.append(available // (_FORKED_BYTES if forks else _FRESH_BYTES) - 1)
+        # A worker that cannot have the same kind of device must fail, not settle for another.
+        device = self.device.replace("auto", "cuda") if on_gpu else "cpu"
+        load = None if forks else replace(single, device=device).annotator
+        return Pool(annotator, self.threads or min(limits), load)
 
     def reader(self) -> Reader:
         return Reader(self.input_format, self.encoding)

@@ -16,7 +16,10 @@ _HEAVIEST_PASSAGE = 16_000
 
 
 def cut_windows(items: Iterable[Item], words: int, passage_words: int) -> Iterator[list[Item]]:
-    """Windows that grow to about `words` words. Only a `Pause` cuts a passage short."""
+    """Windows that grow to about `words` words. Only a `Pause` cuts a passage short.
+
+    They grow slowly, so that a short input still has enough of them for many workers.
+    """
     window: list[Item] = []
     passage, limit, size, passage_size = Passage(passage_words), min(words, _FIRST_WORDS), 0, 0
     for item in items:
@@ -25,7 +28,7 @@ def cut_windows(items: Iterable[Item], words: int, passage_words: int) -> Iterat
             passage, passage_size = Passage(passage_words), 0
         if window and (forced or (size >= limit and not passage.sentences)):
             yield window
-            window, size, limit = [], 0, min(2 * limit, words)
+            window, size, limit = [], 0, min(limit + max(_FIRST_WORDS, words // 16), words)
         if isinstance(item, Sentence):
             passage.add(item)
             weight = 1 + len(item.words) + item.size // _CHARACTERS_A_WORD
