@@ -6,7 +6,8 @@ import hashlib
 import re
 from collections.abc import Iterable
 
-from esc_cli.formats.reading import Reader
+from esc_cli.document import Sentence
+from esc_cli.formats.reading import Input, Reader
 from esc_cli.formats.wic import read_pairs
 from esc_cli.inventory.base import Inventory
 from esc_cli.io.source import Source
@@ -26,15 +27,17 @@ def overlap(these: set[bytes], those: set[bytes]) -> float:
     return len(these & those) / (len(these) or 1)
 
 
-def sentences_of(name: str, inventory: Inventory) -> set[bytes]:
+def sentences_of(name: str, inventory: Inventory, encoding: str = "utf-8") -> set[bytes]:
     """Of a corpus, a file of WiC pairs, or the word `examples` for the inventory's."""
     if name == EXAMPLES:
         senses = (sense for word in list(inventory.words()) for sense in inventory.lookup(*word))
         return {sentence_key([example]) for sense in senses for example in sense.examples}
-    if re.match(r"\[\s*\{|[^\t\n]+\t[^\t\n]+\t\d+-\d+\t", Source(name).head()):
+    source = Source(name, encoding)
+    if re.match(r"\[\s*\{|[^\t\n]+\t[^\t\n]+\t\d+-\d+\t", source.head()):
         return {
             sentence_key(use.words)
-            for pair in read_pairs(name)
+            for pair in read_pairs(source)
             for use in (pair.first, pair.second)
         }
-    return {sentence_key(sentence.words) for sentence in Reader().sentences(name)}
+    items = Reader().items(Input(name), source)
+    return {sentence_key(item.words) for item in items if isinstance(item, Sentence)}

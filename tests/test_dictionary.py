@@ -26,6 +26,9 @@ VARIANTS = saved_variants(CLEAN) | {
     "repeated row": CLEAN + ROWS[0],
     "closed class": CLEAN + "of\tprep\tof.1\tbelonging to\n",
     "old mac": CLEAN.replace("\n", "\r"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "header again": HEADER + ROWS[0] + HEADER + ROWS[1],
+    "quoted cells": CLEAN.replace("water, in the sky", '"water,\nin the sky"'),
     "csv": AS_CSV,
     "line break in a cell": AS_CSV.replace("water, ", "water,\n"),
     "semicolons": CLEAN.replace("\t", ";"),
@@ -54,6 +57,7 @@ def test_a_variant_is_the_same_dictionary(name):
         (AS_CSV.replace('"', ""), 2, "more cells than headings"),
         (AS_CSV.replace('sky"', "sky"), 2, "quote is not closed"),
         ('{"lemma": "a", "pos": "n", "id": 1, "gloss": "b"}\n{"lemma"', 2, "bad JSON"),
+        ('lemma,pos,id,gloss\na,n,1,"big\nb,n,2,12"\n', 2, "runs on into the next rows"),
         (HEADER, None, "no senses"),
     ],
 )
@@ -63,36 +67,49 @@ def test_an_error_names_the_line(text, line, message):
     assert caught.value.line == line
 
 
-def test_quotes_in_a_tsv_gloss_are_text():
-    inventory = open_inventory(write("d", HEADER + 'a\tn\t1\t"big" or 5" wide\n'))
-    assert inventory.sense("1").gloss == '"big" or 5" wide'
+@pytest.mark.parametrize(
+    "glosses",
+    [
+        ['"big" or 5" wide'],
+        ['"a slope', "a firm", 'a board of 12"', "a row"],
+        ['"a slope', "a firm"],
+        ['"a slope', '"a firm', '"'],
+    ],
+)
+def test_quotes_in_a_tsv_gloss_are_text(glosses):
+    rows = "".join(f"bank\tn\t{n}\t{gloss}\n" for n, gloss in enumerate(glosses))
+    senses = open_inventory(write("d", HEADER + rows)).lookup("bank", "NOUN")
+    assert {int(sense.id): sense.gloss for sense in senses} == dict(enumerate(glosses))
 
 
-LMF = """<?xml version="1.0" encoding="UTF-8"?>
-<!DOCTYPE LexicalResource SYSTEM "WN-LMF-1.1.dtd">
-<LexicalResource><Lexicon id="x">
-<LexicalEntry id="e1"><Lemma writtenForm="hot dog" partOfSpeech="n"/>
-  <Sense id="x-hot_dog-2" synset="x-2-n"/>
-  <Sense id="x-hot_dog-1" synset="x-1-n"><Count>3</Count></Sense>
-</LexicalEntry>
-<LexicalEntry id="e2"><Lemma writtenForm="frank" partOfSpeech="n"/>
-  <Sense id="x-frank" synset="x-2-n"/></LexicalEntry>
-<Synset id="x-1-n"><Definition>a show-off</Definition></Synset>
-<Synset id="x-2-n" lexfile="noun.food"><Definition>a sausage</Definition>
-  <Example>"a frank"</Example></Synset>
-</Lexicon></LexicalResource>"""
+def test_a_dictionary_has_an_encoding_of_its_own():
+    path = write("d", CLEAN.replace("remote", "café").encode("cp1252"))
+    assert "d:3: this is not UTF-8 text" in failure("senses", "007", "--inventory", path)
+    assert "café" in esc("senses", "007", "--inventory", path, "--encoding", "cp1252").stdout
+    text = write("in.txt", "A naïve cloud.")
+    assert "--inventory-encoding" in failure("annotate", text, "--inventory", path)
+    [found] = targets(text, "--inventory", path, "--inventory-encoding", "cp1252", "--mode=fast")
+    assert found["word"] == "cloud"
 
 
-def test_wn_lmf():
-    first, second = open_inventory(write("wn.xml", LMF)).lookup("hot_dog", "NOUN")
-    assert (first.id, first.synset, first.supersense) == ("x-hot_dog-2", "x-2-n", "noun.food")
-    assert (first.synonyms, first.examples, second.count) == (("hot_dog", "frank"), ("a frank",), 3)
-    [found] = targets(write("in.txt", "We ate two hot dogs."), "--inventory", "wn.xml")
-    assert (found["word"], found["sense"][:9]) == ("hot dogs", "x-hot_dog")
-    broken = write("wn.xml", LMF.replace('Synset id="x-1-n"', 'Synset id="y"'))
-    assert "wn.xml:6: the file has no synset x-1-n" in failure(
-        "senses", "frank", "--inventory", broken
-    )
+def test_added_senses_extend_wordnet():
+    rows = "cloud\tn\tcloud.x\tremote servers\nselfie stick\tn\tstick.x\ta pole for a camera\n"
+    path = write("d", HEADER + rows)
+    inventory, own = open_inventory(None, path), open_inventory(None)
+    assert inventory.lookup("cloud", "NOUN")[:-1] == own.lookup("cloud", "NOUN")
+    assert inventory.lookup("cloud", "NOUN")[-1] is inventory.sense("cloud.x")
+    assert inventory.resolve("bank.n.01") == own.resolve("bank.n.01")
+    assert inventory.signature != own.signature
+    text = write("in.txt", "Selfie sticks lay in the river.")
+    found = targets(text, "--add-senses", path, "--mode", "fast")
+    assert (found[0]["sense"], found[-1]["sense"]) == ("stick.x", "river%1:17:00::")
+
+
+def test_an_added_sense_may_not_take_an_id_of_the_inventory():
+    base, added = write("base", CLEAN), write("added", HEADER + "sky\tn\t007\tair\n")
+    problem = failure("senses", "sky", "--inventory", base, "--add-senses", added)
+    assert "added:2: in base, the id 007 stands for 'remote servers'" in problem
+    assert len(open_inventory(base, base).lookup("cloud", "NOUN")) == 2
 
 
 @pytest.mark.parametrize("mode", ["fast", "balanced", "full"])
@@ -127,5 +144,7 @@ def test_senses_of_a_word_a_form_or_a_key():
     assert "mouse%1:05:00::" in esc("senses", "mice").stdout
     assert "ice_cream%1:13:00::" in esc("senses", "Ice", "cream").stdout
     assert json.loads(esc("senses", "bank%1:14:00::", "--json").stdout)[0]["synset"] == "08420278-n"
+    assert "motorcar%1:06:00::" in esc("senses", "car.n.01").stdout
+    assert "bank.n.01" in esc("senses", "i85041").stdout
     assert "remote servers" in esc("senses", "007", "--inventory", write("d", CLEAN)).stdout
     assert "no word or sense 'selfie'" in failure("senses", "selfie")

@@ -3,6 +3,8 @@ import json
 import pytest
 from helpers import CORPUS, DATA, GOLD, corpus, esc, failure, piped, saved_variants, scored, write
 
+from esc_cli.formats.answers import gold_of
+
 pytestmark = pytest.mark.usefixtures("here")
 
 RIGHT = "a k1 k2\nb k3\nc k4\nd k5\n"
@@ -12,6 +14,9 @@ VARIANTS = saved_variants(ANSWERS) | {
     "tabs": ANSWERS.replace(" ", "\t"),
     "double spaces": ANSWERS.replace(" ", "  "),
     "blank lines": ANSWERS.replace("\n", "\n \n"),
+    "comments": "# run 1\n" + ANSWERS.replace("\n", " !! lemma=bank#n\n"),
+    "header": "id\tsense\n" + ANSWERS.replace("b k3 k9", "b k3\nb k9").replace(" ", "\t"),
+    "utf-16": ANSWERS.encode("utf-16"),
     "repeated id": ANSWERS.replace("k3 k9", "k3\nb k9\nb k3"),
 }
 
@@ -21,6 +26,79 @@ def test_the_official_rules(name):
     result = scored(write("gold", RIGHT), write("answers", VARIANTS[name]))
     assert (result["precision"], result["recall"], result["f1"]) == (50.0, 37.5, 42.9)
     assert (result["unanswered_examples"], result["unknown_examples"]) == (["d"], ["z"])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "d1 d1.s1.t{n} {word}%1:{sense}:00::",
+        "d1\td1.s1.t{n}\t{word}%1:{sense}:00::/0.9 !! lemma={word}#n",
+        "{word}.n {word}.n.bnc.0000{n} {word}%1:{sense}:00::",
+        "art.n art.4000{n} 5{sense}",
+        "bank-n 70000{n} 5{sense}/1",
+        "d1.s1.t{n} d1.s1.t{n} wn:{word}%1:{sense}:00::",
+    ],
+)
+def test_in_sensevals_layout_ids_and_comments_are_never_senses(line):
+    def keys(name, *senses):
+        pairs = enumerate(zip(("bank", "crane", "plant", "bass"), senses, strict=True))
+        return write(name, "\n".join(line.format(n=n, word=w, sense=s) for n, (w, s) in pairs))
+
+    gold = keys("gold", 11, 12, 13, 14)
+    assert scored(gold, keys("wrong", 21, 22, 23, 24))["f1"] == 0
+    result = scored(gold, keys("half", 11, 22, 13, 24))
+    assert (result["f1"], result["instances"]) == (50, 4)
+
+
+def test_the_two_layouts_score_against_each_other():
+    gold = write("gold", "d1 d1.t1 bank%1:17:01:: bank%1:17:00::\nd1 d1.t2 U\n")
+    assert scored(gold, write("answers", "d1.t1 bank%1:17:00::\nd1.t2 be%2:42:03::"))["f1"] == 50
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("d a x%1:00:00::/0.9 x%1:00:01::/0.1", "keys:1: these senses have different weights"),
+        ("art 1 x%1:00:00::\nbar 1 x%1:00:00::", "keys:2: the id 1 is in both art and bar"),
+        ("d.1 x%1:00:00::\nd d.2 x%1:00:00::", "keys:2: this line has a document before its id"),
+        ("d d.1 x%1:00:00::\nd d.2", "keys:2: expected a document, an id and a sense"),
+    ],
+)
+def test_an_unclear_key_file_is_refused(text, message):
+    assert message in failure("score", write("keys", text), "keys")
+
+
+def test_key_files_in_another_encoding():
+    gold = write("gold", "café k".encode("cp1252"))
+    assert "gold:1: this is not UTF-8 text; name its encoding" in failure("score", gold, gold)
+    assert scored(gold, gold, "--encoding", "cp1252")["f1"] == 100
+
+
+def test_synsets_are_compared_with_sense_keys():
+    gold = write("gold", "a car.n.01\nb i85041\nc 08420278-n\nd auto%1:06:00::")
+    keys = "a auto%1:06:00::\nb bank.n.01\nc bank%1:17:01::\nd car%1:06:00::"
+    assert scored(gold, write("answers", keys))["f1"] == 50
+
+
+def test_several_gold_keys_stay_in_a_key_file():
+    both = "bank%1:17:01:: bank%1:17:00::"
+    path = write("in.xml", corpus("bank/bank/NOUN").replace('"t0"', f'"t0" sense="{both}"'))
+    assert esc("annotate", path, "-f", "key", "--mode", "fast").stdout == f"t0 {both}\n"
+
+
+UNNAMED = {
+    "a.jsonl": '{"text": "A bank.", "targets": [{"start": 2, "end": 6, "sense": "bank.n.01"}]}',
+    "a.conllu": "1\tbanks\tbank\tNOUN\t_\t_\t_\t_\t_\tSense=bank%1:17:01::\n\n",
+}
+
+
+@pytest.mark.parametrize("name", UNNAMED)
+def test_all_commands_read_the_senses_of_a_corpus_without_ids(name):
+    path = write(name, UNNAMED[name])
+    [keys] = gold_of(name).values()
+    assert keys <= {"bank.n.01", "bank%1:17:01::"}
+    assert scored(path, path, "--corpus", path, "--train", path)["by_training"]["MFS"]["f1"] == 100
+    assert json.loads(piped("stats", "-", "--json", stdin=UNNAMED[name]))["-"]["polysemy"] == 10
 
 
 def test_rounding_is_half_up():

@@ -9,9 +9,17 @@ from esc_cli.commands import options
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=click.Path(dir_okay=False))
-@options.inventory
+@options.inventories
+@options.encoding
 @options.markdown
-def command(files: tuple[str, ...], inventory: str | None, markdown: bool) -> None:
+def command(
+    files: tuple[str, ...],
+    inventory: str | None,
+    add_senses: tuple[str, ...],
+    inventory_encoding: str,
+    encoding: str,
+    markdown: bool,
+) -> None:
     """Show how many sentences data sets share.
 
     A cell is the percentage of its row's sentences that are also in its column. FILES are corpora
@@ -21,8 +29,8 @@ def command(files: tuple[str, ...], inventory: str | None, markdown: bool) -> No
     from esc_cli.inventory.opening import open_inventory
     from esc_cli.overlap import overlap, sentences_of
 
-    senses = open_inventory(inventory)
-    sets = {name: sentences_of(name, senses) for name in files}
+    senses = open_inventory(inventory, add_senses, inventory_encoding)
+    sets = {name: sentences_of(name, senses, encoding) for name in files}
     rows = [["", "sentences", *(f"in {number}" for number in range(1, len(sets) + 1))]]
     for number, (name, these) in enumerate(sets.items(), 1):
         shares = (f"{100 * overlap(these, those):.1f}" for those in sets.values())

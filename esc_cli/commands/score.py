@@ -31,7 +31,8 @@ from esc_cli.commands import options
     type=click.Path(dir_okay=False),
     help="Write the errors, with context and glosses, as TSV.",
 )
-@options.inventory
+@options.inventories
+@options.encoding
 @click.option("--decimals", type=click.IntRange(0, 6), default=1, show_default=True)
 @options.as_json
 @options.markdown
@@ -44,15 +45,19 @@ def command(
     coarse: str | None,
     errors: str | None,
     inventory: str | None,
+    add_senses: tuple[str, ...],
+    inventory_encoding: str,
+    encoding: str,
     decimals: int,
     as_json: bool,
     markdown: bool,
 ) -> None:
     """Score predictions against gold senses.
 
-    Each is a key file, or annotated XML or JSONL; - is stdin. Two systems are also compared.
+    Each is a key file, or an annotated corpus; - is stdin. Two systems are also compared.
     """
-    inputs = [name for name in (gold, predictions, other, corpus, train, coarse, inventory) if name]
+    files = (gold, predictions, other, corpus, train, coarse, inventory, *add_senses)
+    inputs = [name for name in files if name]
     if inputs.count("-") > 1:
         raise click.UsageError("only one input can be stdin")
     if (train or errors) and not corpus:
@@ -69,7 +74,8 @@ def command(
 
     refuse_overwriting(inputs, [errors] if errors else [])
     names = [predictions, other] if other else [predictions]
-    evaluation = Evaluation(gold, names, open_inventory(inventory), decimals)
+    senses = open_inventory(inventory, add_senses, inventory_encoding)
+    evaluation = Evaluation(gold, names, senses, decimals, encoding)
     if corpus:
         evaluation.add_corpus(corpus)
     if train:

@@ -11,25 +11,35 @@ from esc_cli.commands import options
 
 @click.command()
 @click.argument(
-    "corpora", metavar="CORPUS...", nargs=-1, required=True, type=click.Path(dir_okay=False)
+    "corpora",
+    metavar="CORPUS...",
+    nargs=-1,
+    required=True,
+    type=click.Path(dir_okay=False, allow_dash=True),
 )
-@options.inventory
+@options.inventories
+@options.encoding
 @options.as_json
 @options.markdown
-def command(corpora: tuple[str, ...], inventory: str | None, as_json: bool, markdown: bool) -> None:
+def command(
+    corpora: tuple[str, ...],
+    inventory: str | None,
+    add_senses: tuple[str, ...],
+    inventory_encoding: str,
+    encoding: str,
+    as_json: bool,
+    markdown: bool,
+) -> None:
     """Count a corpus's instances, senses and polysemy.
 
     The senses are those of NAME.gold.key.txt beside NAME.data.xml, or else the corpus's own.
     """
-    from esc_cli.formats.answers import gold_of
     from esc_cli.formats.fields import tabulated
     from esc_cli.inventory.opening import open_inventory
-    from esc_cli.scoring.instances import read_instances, statistics
+    from esc_cli.scoring.instances import labelled_instances, statistics
 
-    senses = open_inventory(inventory)
-    found = {
-        path: statistics(list(read_instances(path, gold_of(path), senses))) for path in corpora
-    }
+    senses = open_inventory(inventory, add_senses, inventory_encoding)
+    found = {path: statistics(list(labelled_instances(path, senses, encoding))) for path in corpora}
     if as_json:
         click.echo(json.dumps(found, indent=2))
         return

@@ -1,74 +1,69 @@
-"""Senses by instance id, from a key file or from any annotated corpus that has ids."""
+"""Senses by instance id, from a key file or from an annotated corpus in any input format."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+import os
 from pathlib import Path
 
-import msgspec
-
-from esc_cli.document import Item, Sentence
+from esc_cli.document import Sentence
 from esc_cli.errors import InputError
-from esc_cli.formats import fews, raganato
-from esc_cli.formats.base import Options
-from esc_cli.formats.keys import Keys, read_keys
+from esc_cli.formats import formats
+from esc_cli.formats.keys import Keys, read_keys, split_senses
+from esc_cli.formats.reading import Input, Reader
 from esc_cli.formats.recognition import recognise
-from esc_cli.inventory.base import normal_key
+from esc_cli.io.packing import PACKERS, unpacked
+from esc_cli.io.sheets import Sheet, has_columns
 from esc_cli.io.source import Source
 
-
-class _Answer(msgspec.Struct):
-    id: str | int
-    sense: str | None = None
+_COLUMNS = ("id", "sense")
+_ALIASES = {"instance": "id", "instanceid": "id", "key": "sense", "sensekey": "sense"}
 
 
-class _Record(msgspec.Struct):
-    targets: list[_Answer] = []
-
-
-def read_answers(path: str) -> Keys:
-    source = Source(path)
-    kind = recognise(source)
-    if kind == "jsonl":
-        return _from_jsonl(source)
-    if kind == "conllu" or source.head().startswith("id\tleft\tword"):
-        raise InputError(source.name, 1, "expected a key file, or annotated XML or JSONL")
-    if kind == "text":
-        return read_keys(source)
-    items: Iterator[Item] = (raganato if kind == "xml" else fews).read(source, Options(gold=True))
+def read_answers(path: str, encoding: str = "utf-8") -> Keys:
+    source = Source(path, encoding)
+    named = unpacked(path.lower()).endswith(formats()["key"].suffixes)
+    kind, head = "text" if named else recognise(source), source.head()
+    # A key file with tabs looks like a table or like a vertical file without tags.
+    if kind in ("text", "tsv", "csv") or (kind == "vrt" and not head.startswith("<")):
+        if not has_columns(head, _COLUMNS, _ALIASES):
+            return read_keys(source)
+        return _from_table(source)
     keys: Keys = {}
-    for item in items:
+    for item in Reader(kind, encoding, gold=True).items(Input(path), source):
         for target in item.targets if isinstance(item, Sentence) else ():
-            if target.sense:
-                keys.setdefault(target.id, set()).update(_split(target.sense))
+            senses = set(split_senses(target.sense)) if target.sense else None
+            if senses and keys.setdefault(target.id, senses) != senses:
+                raise InputError(source.name, target.line, f"the id {target.id} is used twice")
     return keys
 
 
-def _split(sense: str) -> list[str]:
-    """An attribute may hold several sense keys, but a user's id may hold spaces."""
-    return [normal_key(key) for key in sense.split()] if "%" in sense else [sense]
-
-
-def _from_jsonl(source: Source) -> Keys:
+def _from_table(source: Source) -> Keys:
+    sheet = Sheet(source, _COLUMNS, _ALIASES)
+    name, sense = map(sheet.columns.index, _COLUMNS)
     keys: Keys = {}
-    for number, line in source.filled_lines():
-        try:
-            record = msgspec.json.decode(line, type=_Record)
-        except ValueError as error:
-            raise InputError(source.name, number, str(error)) from None
-        for target in record.targets:
-            if target.sense:
-                keys.setdefault(str(target.id), set()).update(_split(target.sense))
+    for _, cells in sheet.rows():
+        if cells[sense].strip():
+            keys.setdefault(cells[name].strip(), set()).update(split_senses(cells[sense].strip()))
     return keys
+
+
+def key_file_beside(corpus: str) -> str | None:
+    """`NAME.gold.key.txt`, if it lies beside `NAME.data.xml` or `NAME` with any extension."""
+    return next(filter(os.path.exists, (_key_name(corpus) + end for end in ("", *PACKERS))), None)
+
+
+def _key_name(corpus: str) -> str:
+    return os.path.splitext(unpacked(corpus))[0].removesuffix(".data") + ".gold.key.txt"
+
+
+def unlabelled(corpus: str) -> InputError:
+    problem = f"it has no senses, and there is no {Path(_key_name(corpus)).name} beside it"
+    return InputError(corpus, None, problem)
 
 
 def gold_of(corpus: str) -> Keys:
-    """From `NAME.gold.key.txt` beside `NAME.data.xml`, or else from the corpus's own senses."""
-    stem = re.sub(r"(\.data)?\.xml(\.gz)?$", "", corpus)
-    beside = (f"{stem}.gold.key.txt{packed}" for packed in ("", ".gz"))
-    keys = read_answers(next((name for name in beside if Path(name).exists()), corpus))
+    """From the key file beside the corpus, or else from its own senses."""
+    keys = read_answers(key_file_beside(corpus) or corpus)
     if not keys:
-        problem = f"it has no senses, and there is no {Path(stem).name}.gold.key.txt beside it"
-        raise InputError(corpus, None, problem)
+        raise unlabelled(corpus)
     return keys

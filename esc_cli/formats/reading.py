@@ -50,9 +50,9 @@ class Reader:
     def sentences(self, path: str) -> Iterator[Sentence]:
         return (item for item in self.read([path]) if isinstance(item, Sentence))
 
-    def items(self, one: Input) -> Iterator[Item]:
-        """One input, with no check of its ids."""
-        source = Source(one.path, self.encoding)
+    def items(self, one: Input, source: Source | None = None) -> Iterator[Item]:
+        """One input, which may be open as `source`, with no check of its ids."""
+        source = source or Source(one.path, self.encoding)
         readable = input_formats()
         format = readable.get(self.format or recognise(source))
         if not format or not format.read:

@@ -57,8 +57,8 @@ def gold_beside(path: str) -> str:
     return str(Path(path).with_name(f"{before}.gold{after}"))
 
 
-def read_pairs(path: str, gold: str | None = None) -> list[Pair]:
-    source = Source(path)
+def read_pairs(path: str | Source, gold: str | None = None) -> list[Pair]:
+    source = path if isinstance(path, Source) else Source(path)
     pairs: list[Pair] = []
     for line, record in _records(source):
         try:

@@ -118,6 +118,10 @@ class Inventory(ABC):
     def starting_with(self, prefix: str) -> list[tuple[str, str]]:
         """The lemmas that start with `prefix`, with their parts of speech."""
 
+    @abstractmethod
+    def supersenses(self) -> set[str]:
+        """All that its senses have."""
+
     def irregular(self, form: str, pos: str) -> list[str]:
         """The lemmas of which the inventory lists this as a form."""
         return []

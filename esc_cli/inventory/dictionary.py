@@ -129,6 +129,9 @@ class Dictionary(Inventory):
         )
         return self._words[first:stop]
 
+    def supersenses(self) -> set[str]:
+        return {record.supersense for _, record in self._each() if record.supersense}
+
     def irregular(self, form: str, pos: str) -> list[str]:
         return list(self._forms.get((form, pos), ()))
 

@@ -59,6 +59,9 @@ class Extended(Inventory):
     def starting_with(self, prefix: str) -> list[Word]:
         return sorted({*self.base.starting_with(prefix), *self.added.starting_with(prefix)})
 
+    def supersenses(self) -> set[str]:
+        return self.base.supersenses() | self.added.supersenses()
+
     def irregular(self, form: str, pos: str) -> list[str]:
         return self.base.irregular(form, pos) + self.added.irregular(form, pos)
 

@@ -82,6 +82,9 @@ class WordNet(Inventory):
         query = "SELECT DISTINCT lemma, pos FROM senses WHERE lemma >= ? AND lemma < ?"
         return self._db.execute(query, (prefix, prefix + "\x7f")).fetchall()
 
+    def supersenses(self) -> set[str]:
+        return {row[0] for row in self._db.execute("SELECT DISTINCT supersense FROM synsets")}
+
     def related(self, concept: str, relation: Relation) -> tuple[str, ...]:
         row = self._db.execute("SELECT pointers FROM synsets WHERE id = ?", (concept,)).fetchone()
         pointers = (pointer.split(":") for pointer in (row[0].split() if row else ()))

@@ -26,6 +26,14 @@ def column_names(headings: Sequence[str], aliases: Mapping[str, str]) -> list[st
     return [name if aliases.get(name, name) in plain else aliases[name] for name in plain]
 
 
+def has_columns(
+    head: str, required: Sequence[str], aliases: Mapping[str, str] | None = None
+) -> bool:
+    """Whether a file that starts with this text has a header with these columns."""
+    headings = (re.split("[\t,;|]", line) for line in head.splitlines()[:_TITLE_ROWS])
+    return any(set(required) <= set(column_names(line, aliases or {})) for line in headings)
+
+
 class Sheet:
     """The header is the first line with the `required` columns, and it decides the delimiter.
 

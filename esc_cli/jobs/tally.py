@@ -45,7 +45,7 @@ class Tally:
                     self.skipped[target.skipped] += 1
                 elif target.kept:
                     self.kept += 1
-                    if target.entry is None:
+                    if not (target.entry and target.entry.lemma):
                         self.unknown += 1
                         self.example = self.example or f"{target.sense} at {target.id}"
                 else:

@@ -31,9 +31,11 @@ if TYPE_CHECKING:
     _Values = tuple[Any, ...]
 else:
     _Values = tuple[*map(get_type_hints(Target).get, _PLAIN)]
-_Answer = tuple[int, _Values, int, list[tuple[int, float]] | None]
-"""A target's place among the given ones, its plain fields, and its entry and ranking by number."""
-_Name = tuple[str, str, str]
+_Answer = tuple[int, _Values, int, list[tuple[int, float]] | None, dict[str, Any] | None]
+"""A target's place among the given ones, its plain values, its entry and ranking by number, and
+what was added to its `fields`."""
+_Name = tuple[str, str, str] | Sense
+"""Lemma, part of speech and id; or the whole of a sense that only the input describes."""
 _decode = msgspec.msgpack.Decoder(
     tuple[list[_Name], list[tuple[list[_Answer], list[Analysis] | None]]]
 ).decode
@@ -64,7 +66,7 @@ def answer(annotator: Annotator, window: list[Item]) -> bytes:
     """Answer a window in place, and return what `apply` needs to do the same to a copy."""
     sentences = _sentences(window)
     given = {
-        id(target): (place, target.entry, target.ranking, target)
+        id(target): (place, target.entry, target.ranking, dict(target.fields or {}), target)
         for sentence in sentences
         for place, target in enumerate(sentence.targets)
     }
@@ -75,26 +77,27 @@ def answer(annotator: Annotator, window: list[Item]) -> bytes:
         return _NONE if sense is None else numbers.setdefault(sense, len(numbers))
 
     def encoded(target: Target) -> tuple[Any, ...]:
-        place, entry, ranking, _ = given.get(id(target), (_NONE, None, (), None))
+        place, entry, ranking, fields, _ = given.get(id(target), (_NONE, None, (), {}, None))
         choices = target.ranking
         return (
             place,
             _plain(target),
             _AS_GIVEN if target.entry is entry else number(target.entry),
             None if choices is ranking else [(number(one), float(p)) for one, p in choices],
+            _added(fields, target.fields) if target.fields else None,
         )
 
     rows = [(list(map(encoded, one.targets)), one.analysis) for one in sentences]
-    names = [(sense.lemma, sense.pos, sense.id) for sense in numbers]
+    names = [_name(sense, annotator.inventory) for sense in numbers]
     return msgspec.msgpack.encode((names, rows), enc_hook=operator.methodcaller("item"))
 
 
 def apply(answers: bytes, window: Sequence[Item], inventory: Inventory) -> None:
     names, rows = _decode(answers)
-    senses = [_find(inventory, *name) for name in names]
+    senses = [one if isinstance(one, Sense) else _find(inventory, *one) for one in names]
     for sentence, (answered, analysis) in zip(_sentences(window), rows, strict=True):
         targets = []
-        for place, values, entry, ranking in answered:
+        for place, values, entry, ranking, fields in answered:
             target = Target("", "", "", 0, 0) if place == _NONE else sentence.targets[place]
             for name, value in zip(_PLAIN, values, strict=True):
                 setattr(target, name, value)
@@ -102,13 +105,23 @@ def apply(answers: bytes, window: Sequence[Item], inventory: Inventory) -> None:
                 target.entry = None if entry == _NONE else senses[entry]
             if ranking is not None:
                 target.ranking = tuple([Choice(senses[one], chance) for one, chance in ranking])
+            if fields:
+                target.fields = (target.fields or {}) | fields
             targets.append(target)
         sentence.targets, sentence.analysis = targets, analysis
 
 
-def _find(inventory: Inventory, lemma: str, pos: str, sense_id: str) -> Sense:
+def _added(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: value for key, value in after.items() if key not in before or before[key] is not value
+    }
+
+
+def _name(sense: Sense, inventory: Inventory) -> _Name:
     """The id alone will not do: in a dictionary, synonyms may share one."""
-    for sense in inventory.lookup(lemma, pos):
-        if sense.id == sense_id:
-            return sense
-    return inventory.resolve(sense_id)[0]
+    known = any(one.id == sense.id for one in inventory.lookup(sense.lemma, sense.pos))
+    return (sense.lemma, sense.pos, sense.id) if known else sense
+
+
+def _find(inventory: Inventory, lemma: str, pos: str, sense_id: str) -> Sense:
+    return next(sense for sense in inventory.lookup(lemma, pos) if sense.id == sense_id)

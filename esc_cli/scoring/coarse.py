@@ -6,27 +6,29 @@ import re
 from statistics import fmean
 
 from esc_cli.errors import InputError
-from esc_cli.formats.keys import Keys, read_keys
+from esc_cli.formats.keys import Keys, read_fields
 from esc_cli.inventory.base import Inventory
 from esc_cli.io.source import Source
 from esc_cli.scoring.score import Score
 
 
 class Coarse:
-    """Reads lines of a sense id or a synset (also as `wn:08641944n`), then its labels."""
+    """Reads lines of an id of a sense or of a synset, then its labels."""
 
-    def __init__(self, path: str, inventory: Inventory) -> None:
+    def __init__(self, path: str, inventory: Inventory, encoding: str = "utf-8") -> None:
         self.path, self.inventory = path, inventory
-        self.labels = {
-            re.sub(r"^wn:(\d{8})([nvasr])$", r"\1-\2", name).replace("-s", "-a")
-            if name.startswith("wn:")
-            else name: labels
-            for name, labels in read_keys(Source(path)).items()
-        }
+        self.labels: Keys = {}
+        source = Source(path, encoding)
+        for number, (name, *labels) in read_fields(source):
+            if not labels:
+                raise InputError(source.name, number, f"{name[:60]!r} has no label")
+            if offset := re.fullmatch(r"(?:wn:)?(\d{8})-?([nvasr])", name):
+                name = f"{offset[1]}-{offset[2].replace('s', 'a')}"
+            self.labels.setdefault(name, set()).update(labels)
 
     def _of(self, keys: set[str]) -> set[str]:
         senses = filter(None, map(self.inventory.sense, keys))
-        names = [*keys, *(sense.concept for sense in senses)]
+        names = [*keys, *(name for s in senses for name in (s.concept, s.nltk, s.ili) if name)]
         return {label for name in names for label in self.labels.get(name, ())}
 
     def score(self, gold: Keys, answers: Keys) -> Score:

@@ -8,12 +8,13 @@ from typing import Any
 
 from esc_cli import __version__
 from esc_cli.errors import InputError
-from esc_cli.formats.answers import gold_of, read_answers
+from esc_cli.formats.answers import read_answers
 from esc_cli.formats.keys import Keys
 from esc_cli.inventory.base import Inventory
 from esc_cli.scoring import significance, slices
 from esc_cli.scoring.coarse import Coarse
-from esc_cli.scoring.instances import Instance, read_instances
+from esc_cli.scoring.instances import Instance, labelled_instances, read_instances
+from esc_cli.scoring.names import in_own_ids
 from esc_cli.scoring.score import Score, check_comparable, digest, percent
 
 Result = dict[str, Any]
@@ -27,20 +28,21 @@ class Evaluation:
     names: list[str]
     inventory: Inventory
     decimals: int = 1
+    encoding: str = "utf-8"
     instances: list[Instance] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.gold = read_answers(self.gold_name)
-        self.systems = [read_answers(name) for name in self.names]
+        files = [read_answers(name, self.encoding) for name in (self.gold_name, *self.names)]
+        self.gold, *self.systems = in_own_ids(files, self.inventory)
         for name, answers in zip(self.names, self.systems, strict=True):
             check_comparable(self.gold, answers, self.gold_name, name)
         self._slices: dict[str, slices.Slices] = {}
         self._baselines: dict[str, Keys] = {}
         self._coarse: Coarse | None = None
-        self._signature = {"gold": digest(self.gold), "instances": str(len(self.gold))}
+        self._signature = {"gold": digest(files[0]), "instances": str(len(self.gold))}
 
     def add_corpus(self, path: str) -> None:
-        self.instances = list(read_instances(path, self.gold, self.inventory))
+        self.instances = list(read_instances(path, self.gold, self.inventory, self.encoding))
         if lacking := self.gold.keys() - {instance.target.id for instance in self.instances}:
             problem = f"it lacks {len(lacking):,} of the gold ids, such as {min(lacking)}"
             raise InputError(path, None, problem)
@@ -52,14 +54,13 @@ class Evaluation:
         self._signature["inventory"] = self.inventory.signature
 
     def add_training(self, path: str) -> None:
-        keys = gold_of(path)
-        seen = slices.Seen(read_instances(path, keys, self.inventory), self.inventory)
+        seen = slices.Seen(labelled_instances(path, self.inventory, self.encoding), self.inventory)
         self._slices["training"] = seen.slices(self.instances)
         self._baselines["training MFS"] = seen.most_frequent(self.instances)
-        self._signature["train"] = digest(keys)
+        self._signature["train"] = digest(seen.keys)
 
     def add_coarse(self, path: str) -> None:
-        self._coarse = Coarse(path, self.inventory)
+        self._coarse = Coarse(path, self.inventory, self.encoding)
         self._signature |= {
             "inventory": self.inventory.signature,
             "coarse": digest(self._coarse.labels),

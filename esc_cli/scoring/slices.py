@@ -39,8 +39,13 @@ class Seen:
 
     def __init__(self, training: Iterable[Instance], inventory: Inventory) -> None:
         self.inventory = inventory
-        self.counts = sense_counts(training)
+        self.keys: Keys = {}
+        self.counts = sense_counts(map(self._noted, training))
         self.concepts = self._concepts(key for counts in self.counts.values() for key in counts)
+
+    def _noted(self, instance: Instance) -> Instance:
+        self.keys[instance.target.id] = instance.gold
+        return instance
 
     def _concepts(self, keys: Iterable[str]) -> set[str]:
         return {sense.concept for sense in map(self.inventory.sense, keys) if sense}
