@@ -13,6 +13,10 @@ from esc_cli.inventory.wordnet import wordnet
 from esc_cli.io.source import Source
 from esc_cli.io.xml_events import Element, events, local_name
 
+_ELEMENTS = (
+    "LexicalResource Lexicon LexiconExtension Extends "
+    "LexicalEntry ExternalLexicalEntry Synset ExternalSynset"
+).split()
 _UP = ("hypernym", "instance_hypernym")
 _DOWN = ("hyponym", "instance_hyponym")
 
@@ -77,13 +81,11 @@ class Lexicons:
 
     def read(self, source: Source) -> None:
         lexicon, root = _Lexicon(source.name), ""
-        for chunk in events(source):
+        for chunk in events(source, _ELEMENTS):
             for kind, element in chunk or ():
                 name = local_name(element)
                 if kind == "start":
-                    if not root and (root := name) != "LexicalResource":
-                        problem = f"an XML dictionary must be WN-LMF, but its root is <{root}>"
-                        raise InputError(source.name, element.sourceline, problem)
+                    root = root or name
                     if name in ("Lexicon", "LexiconExtension"):
                         language = element.get("language", "en").lower().partition("-")[0]
                         lexicon = _Lexicon(source.name, language in ("en", "eng"))
@@ -96,6 +98,9 @@ class Lexicons:
                 elif name in ("Synset", "ExternalSynset"):
                     self._synset(element, name == "Synset")
                     element.clear()
+        if root != "LexicalResource":
+            problem = "an XML dictionary must be WN-LMF, whose root is <LexicalResource>"
+            raise InputError(source.name, 1, problem)
 
     def _entry(self, element: Element, lexicon: _Lexicon) -> None:
         entry_id = element.get("id") or f"#{len(self._entries)}"
@@ -111,9 +116,11 @@ class Lexicons:
                 entry.forms += (child.get("writtenForm", ""),)
             elif name in ("Sense", "ExternalSense"):
                 sense = self._senses.setdefault(child.get("id", ""), _Sense())
-                if len(child):
-                    sense.examples += _texts(child, "Example")
-                    sense.count += sum(map(_number, _texts(child, "Count")))
+                for detail in child:
+                    if (part := local_name(detail)) == "Example":
+                        sense.examples += (_text(detail),)
+                    elif part == "Count":
+                        sense.count += _number(_text(detail))
                 if name == "Sense":
                     if sense.lexicon:
                         problem = f"the id {child.get('id')} is used twice"
@@ -126,20 +133,25 @@ class Lexicons:
     def _synset(self, element: Element, own: bool) -> None:
         name = element.get("id", "")
         synset = self._synsets.setdefault(name, _Synset())
-        glosses = _texts(element, "Definition") or _texts(element, "ILIDefinition")
-        if glosses and (own or not synset.gloss):
-            synset.gloss = glosses[0]
-        synset.examples += _texts(element, "Example")
-        for relation in element.iterchildren("{*}SynsetRelation"):
-            kind, other = relation.get("relType"), relation.get("target", "")
-            if kind in _UP or kind in _DOWN:
-                self.hierarchy[(name, other) if kind in _UP else (other, name)] = None
+        gloss = ""
+        for child in element:
+            part = local_name(child)
+            if part == "SynsetRelation":
+                if (kind := child.get("relType")) in _UP:
+                    self.hierarchy[name, child.get("target", "")] = None
+                elif kind in _DOWN:
+                    self.hierarchy[child.get("target", ""), name] = None
+            elif part == "Example":
+                synset.examples += (_text(child),)
+            elif part in ("Definition", "ILIDefinition"):  # The DTD puts them in this order.
+                gloss = gloss or _text(child)
+        if gloss and (own or not synset.gloss):
+            synset.gloss = gloss
         if own:
             ili = element.get("ili", "")  # `in` only proposes a new concept.
             synset.defined, synset.ili = True, ili if re.fullmatch(r"i\d+", ili) else None
             synset.members = element.get("members", "")
-            subjects = (value for key, value in element.items() if key.endswith("}subject"))
-            synset.supersense = element.get("lexfile") or next(subjects, None)
+            synset.supersense = element.get("lexfile") or _subject(element)
 
     def records(self) -> Iterator[Record]:
         """A word that an English lexicon has takes no senses from those of other languages."""
@@ -173,7 +185,7 @@ class Lexicons:
                 supersense=synset.supersense,
                 synonyms=words[sense.synset],
                 hypernym=hypernyms.get(sense.synset),
-                examples=tuple(one.strip('"') for one in sense.examples + synset.examples),
+                examples=tuple([one.strip('"') for one in sense.examples + synset.examples if one]),
                 frequency=sense.count,
                 rank=sense.rank,
                 ili=synset.ili,
@@ -193,15 +205,21 @@ class Lexicons:
         return tuple(self._entries[self._senses[one].entry].lemma or "" for one in senses)
 
 
-def _texts(element: Element, name: str) -> tuple[str, ...]:
-    """The text of each such child, around any comment or pronunciation within it."""
-    children = element.iterchildren("{*}" + name)
-    texts = ("".join([one.text or "", *(part.tail or "" for part in one)]) for one in children)
-    return tuple(filter(None, map(str.strip, texts)))
+def _text(element: Element) -> str:
+    """What is around any comment or pronunciation within it."""
+    text = element.text or ""
+    if len(element):
+        text += "".join(part.tail or "" for part in element)
+    return text.strip()
+
+
+def _subject(element: Element) -> str | None:
+    """Version 1.0 has the supersense in `dc:subject`."""
+    return next((value for key, value in element.items() if key.endswith("}subject")), None)
 
 
 def _number(text: str) -> int:
-    return int(text) if re.fullmatch(r"\s*\d{1,15}\s*", text) else 0
+    return int(text) if text.isdecimal() and len(text) < 16 else 0
 
 
 def _linked_gloss(ili: str | None, tag: str) -> str | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lxml import etree
@@ -21,15 +21,17 @@ _LONGEST_HELD = 200
 
 
 def local_name(element: Element) -> str:
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+    tag = element.tag
+    return tag.rpartition("}")[2] if isinstance(tag, str) else ""
 
 
-def events(source: Source) -> Iterator[list[Event] | None]:
+def events(source: Source, names: Sequence[str] = ()) -> Iterator[list[Event] | None]:
     """The events of each chunk, and None where a pipe falls silent.
 
+    With `names`, only elements of those local names have events, which saves much time.
     One `<corpus>` may follow another, as in SemCor+OMSTI and in files joined with `cat`.
     """
-    document, line = _Document(source.name), 1
+    document, line = _Document(source.name, names), 1
     try:
         for piece in _pieces(source):
             if not piece:
@@ -37,7 +39,7 @@ def events(source: Source) -> Iterator[list[Event] | None]:
                 continue
             if document.root == "corpus" and not document.depth and piece.strip():
                 yield document.close()
-                document = _Document(source.name, document.declaration, line)
+                document = _Document(source.name, names, document.declaration, line)
             yield document.feed(piece)
             line += piece.count(b"\n")
         yield document.close()
@@ -72,12 +74,15 @@ class _Nothing(etree.Resolver):
 class _Document:
     """One root and what is around it. A later one starts at `line`, with the first's encoding."""
 
-    def __init__(self, source: str, declaration: bytes = b"", line: int = 0) -> None:
+    def __init__(
+        self, source: str, names: Sequence[str], declaration: bytes = b"", line: int = 0
+    ) -> None:
         self.source, self.declaration, self._line = source, declaration, line
         self.root, self.depth = "", 0
         self._started, self._outside = False, 0
         self._parser = etree.XMLPullParser(
             events=("start", "end", "comment", "pi"),
+            tag=[etree.Comment, etree.PI, *("{*}" + name for name in names)] if names else None,
             resolve_entities=False,
             no_network=True,
             load_dtd=False,
