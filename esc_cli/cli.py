@@ -8,6 +8,8 @@ import io
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -43,28 +45,41 @@ class _Commands(click.Group):
         command.name = cmd_name
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _errors_as_lines():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _errors_as_lines():
             return super().invoke(ctx)
-        except click.ClickException as error:
-            error.message = visible(error.message)  # type: ignore[misc]
-            raise
-        except EscError as error:
-            problem = str(error)
-        except BrokenPipeError:  # The reader has all it wants.
+
+
+@contextmanager
+def _errors_as_lines() -> Iterator[None]:
+    try:
+        yield
+        return
+    except click.exceptions.NoArgsIsHelpError:
+        raise
+    except click.ClickException as error:
+        error.message = visible(error.message)  # type: ignore[misc]
+        raise
+    except EscError as error:
+        problem = str(error)
+    except BrokenPipeError:  # The reader has all it wants.
+        _abandon_stdout()
+        raise click.exceptions.Exit(0) from None
+    except OSError as error:
+        if error.filename == "stdout":
             _abandon_stdout()
-            raise click.exceptions.Exit(0) from None
-        except OSError as error:
-            if error.filename == "stdout":
-                _abandon_stdout()
-            place = f"{error.filename}: " if error.filename else ""
-            problem = f"{place}{error.strerror or error}"
-        except UnicodeEncodeError as error:
-            around = error.object[max(0, error.start - 30) : error.end + 30]
-            problem = f"this is not valid Unicode text: {around}"
-        except MemoryError:
-            problem = "out of memory"
-        raise click.ClickException(visible(problem))
+        place = f"{error.filename}: " if error.filename else ""
+        problem = f"{place}{error.strerror or error}"
+    except UnicodeEncodeError as error:
+        around = error.object[max(0, error.start - 30) : error.end + 30]
+        problem = f"this is not valid Unicode text: {around}"
+    except MemoryError:
+        problem = "out of memory"
+    raise click.ClickException(visible(problem))
 
 
 def _abandon_stdout() -> None:

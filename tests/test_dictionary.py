@@ -136,7 +136,7 @@ def test_counts_are_a_prior():
             write("in.txt", "A bank."), "--inventory", write("d", HEADER[:-1] + "\tcount\n" + rows)
         )[0]["sense"]
 
-    assert (sense(["1,000", 0]), sense([0, 1000])) == ("0", "1")
+    assert (sense(["1,000", 0]), sense(["NA", 1000])) == ("0", "1")
 
 
 def test_senses_of_a_word_a_form_or_a_key():

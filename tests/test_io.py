@@ -60,6 +60,7 @@ def test_a_link_to_an_open_stream_and_a_named_pipe_are_written_to():
         ("score keys - <&-", "<stdin>: it is closed"),
         ("score keys keys >&-", "stdout: Bad file descriptor"),
         ("score keys keys >/dev/full", "stdout: No space left on device"),
+        ("--help >/dev/full", "stdout: No space left on device"),
         ("senses $'caf\\xe9'", "this is not valid Unicode text: caf\\udce9"),
     ],
 )
@@ -97,6 +98,12 @@ def test_escape_sequences_in_errors_are_shown_as_text():
     write("in/\x1b[2J.xml", "<")
     errors = esc("annotate", "in", "-o", "out/", *FAST, code=1).stderr
     assert "Error: in/\\x1b[2J.xml:1: bad XML" in errors
+
+
+def test_utf_16_without_a_byte_order_mark_is_told_its_name():
+    path = write("keys", KEY.encode("utf-16-le"))
+    assert "give --encoding utf-16-le" in failure("score", path, path)
+    assert "100.0" in esc("score", path, path, "--encoding", "utf-16-le").stdout
 
 
 def docx():

@@ -39,7 +39,7 @@ def _wordnets(sources: list[Source]) -> Dictionary:
 
 def _table(source: Source) -> Dictionary:
     read = tables.sheet_records
-    if holds_objects(source):
+    if holds_objects(source) or source.suffix in (".json", ".jsonl", ".ndjson"):
         read = tables.json_records
     elif source.head().startswith("sense_id:"):
         read = tables.fews_records

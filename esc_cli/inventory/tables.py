@@ -23,6 +23,7 @@ _ALIASES = {
     "definition": "gloss",
     "example": "examples",
 }
+_MISSING = ("", "-", "na", "n/a", "nan", "null")
 _SEPARATORS = {"synonyms": re.compile("[|,;]"), "examples": re.compile(r"[|\n]")}
 
 Lists = Mapping[str, list[object]]
@@ -75,8 +76,9 @@ def fews_records(source: Source) -> Iterator[Record]:
 
 def _record(texts: Mapping[str, str], lists: Lists, source: str, line: int) -> Record:
     lemma, synonyms = texts.get("lemma", ""), _several("synonyms", texts, lists)
-    ili, count = texts.get("ili"), texts.get("count")
-    if ili and not re.fullmatch(r"i\d+|in", ili):
+    ili, count = (texts.get(name, "") for name in ("ili", "count"))
+    ili = "" if ili == "in" or ili.lower() in _MISSING else ili  # `in` only proposes a concept.
+    if ili and not re.fullmatch(r"i\d+", ili):
         raise InputError(source, line, f"the ILI id {ili!r} is not like i85041")
     return Record(
         source,
@@ -89,8 +91,8 @@ def _record(texts: Mapping[str, str], lists: Lists, source: str, line: int) -> R
         supersense=texts.get("supersense") or None,
         synonyms=tuple(dict.fromkeys((lemma, *synonyms))) if synonyms else (),
         examples=_several("examples", texts, lists),
-        frequency=_count(count, source, line) if count else 0,
-        ili=ili if ili and ili != "in" else None,
+        frequency=0 if count.lower() in _MISSING else _count(count, source, line),
+        ili=ili or None,
     )
 
 

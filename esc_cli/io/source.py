@@ -97,7 +97,8 @@ class Source:
                 piece = decoder.decode(chunk)
                 if "\0" in piece:
                     line += piece.count("\n", 0, piece.index("\0"))
-                    raise UnicodeError
+                    cure = f"for UTF-16 without a byte order mark, give {self._option} utf-16-le"
+                    raise self._not_text(line, f", as it has a NUL character; {cure}")
                 line += piece.count("\n")
                 if piece or not chunk:
                     yield piece
@@ -105,9 +106,13 @@ class Source:
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
                 line += error.object[: error.start].count(b"\n")
-            name = self.encoding.removesuffix("-sig").upper()
-            problem = f"this is not {name} text; name its encoding, as with {self._option} cp1252"
-            raise InputError(self.name, line, problem) from None
+            usual = "cp1252" if self.encoding.startswith("utf-8") else "utf-8"
+            cure = f"name its encoding, as with {self._option} {usual}"
+            raise self._not_text(line, f"; {cure}") from None
+
+    def _not_text(self, line: int, more: str) -> InputError:
+        name = self.encoding.removesuffix("-sig").upper()
+        return InputError(self.name, line, f"this is not {name} text{more}")
 
     def lines(self) -> Iterator[tuple[int, str | None]]:
         """Numbered lines without their ends, and None where a pipe falls silent."""
