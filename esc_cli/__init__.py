@@ -7,12 +7,18 @@ if TYPE_CHECKING:
     from esc_cli.annotator import Annotator
     from esc_cli.document import Choice, Sentence, Target
     from esc_cli.errors import EscError
+    from esc_cli.formats.rows import records
     from esc_cli.inventory.base import Sense
 
 __version__ = "0.1.0"
-__all__ = ["Annotator", "Choice", "EscError", "Sense", "Sentence", "Target"]
+__all__ = ["Annotator", "Choice", "EscError", "Sense", "Sentence", "Target", "records"]
 
-_HOMES = {"Annotator": "annotator", "EscError": "errors", "Sense": "inventory.base"}
+_HOMES = {
+    "Annotator": "annotator",
+    "EscError": "errors",
+    "Sense": "inventory.base",
+    "records": "formats.rows",
+}
 
 
 def __getattr__(name: str) -> object:

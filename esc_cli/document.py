@@ -7,6 +7,20 @@ from typing import Any, Literal, NamedTuple
 
 from esc_cli.inventory.base import Sense
 
+NOT_IN_INVENTORY, NOT_SELECTED, LOW_CONFIDENCE = (
+    "not in inventory",
+    "not selected",
+    "low confidence",
+)
+NO_LEMMA, NO_POS, UNKNOWN_POS = "no lemma", "no part of speech", "unknown part of speech "
+
+
+def is_reason(value: object) -> bool:
+    """Whether this is one of the reasons for which esc skips a target."""
+    return value in (NOT_IN_INVENTORY, NOT_SELECTED, LOW_CONFIDENCE, NO_LEMMA, NO_POS) or (
+        isinstance(value, str) and value.startswith(UNKNOWN_POS)
+    )
+
 
 class Choice(NamedTuple):
     """A candidate sense and the probability that it is the right one."""
@@ -53,6 +67,8 @@ class Target:
     """A tagger takes the word for a name."""
     found: bool = False
     """esc found this target; the input did not mark it."""
+    numbered: bool = False
+    """esc made the id, from the sentence's."""
     fit: float | None = None
     """The probability that one of the inventory's senses is right at all."""
     fields: dict[str, Any] | None = None
@@ -88,8 +104,19 @@ class Sentence:
     """About how many characters of input the sentence keeps in memory."""
     isolated: bool = False
     """The sentences beside it are no context for it, as in a list of examples."""
+    id_prefix: str = ""
+    """Sets the ids that esc makes apart from those of an earlier sentence with the same id."""
     source: object = field(default=None, repr=False)
     """The reader's own record, from which a writer of the same format keeps all it can."""
+
+    def target_id(self, first: int) -> str:
+        """The id that esc gives a target that starts at this word."""
+        return f"{self.id_prefix}{'_'.join(self.id.split())}.t{first:03d}"
+
+    def analysed(self) -> list[Analysis] | None:
+        """The analysis, also where a reader has put off taking it from its source."""
+        later = getattr(self.source, "analysis", None)
+        return self.analysis or (later() if later else None)
 
     def layout(self) -> tuple[str, list[tuple[int, int]]]:
         """The text and the span of each word; without a text, words joined by spaces."""
@@ -110,11 +137,14 @@ class Sentence:
 
 @dataclass(slots=True)
 class Markup:
-    """XML that lies between sentences."""
+    """What lies between sentences, for a writer of the same format."""
 
     xml: str
     role: str = "body"
     """`open` ends with the root's start tag, and `close` is its end tag."""
+    format: str = "xml"
+    source: str | None = None
+    """The file that an `open` tag is from."""
 
 
 class Pause:

@@ -12,7 +12,7 @@ from esc_cli.document import Analysis, Sentence
 from esc_cli.text.sentences import sentence_starts
 
 SPANS = "senses"
-_FIELDS = ("sense", "sense_confidence", "synset", "gloss")
+_FIELDS = ("sense", "sense_confidence", "synset", "gloss", "nltk", "ili")
 
 
 class SenseTagger:
@@ -23,6 +23,10 @@ class SenseTagger:
         for name in _FIELDS:
             if not Token.has_extension(name):
                 Token.set_extension(name, default=None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process has to register the extensions too."""
+        return SenseTagger, (self.annotator,)
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -62,6 +66,7 @@ class SenseTagger:
             part = tokens[first:stop]
             sentence = Sentence("s", [t.text for t in part], [], "d", source=part, needs="targets")
             sentence.analysis = [Analysis(t.lemma_, t.pos_, t.tag_, t.dep_) for t in part]
+            sentence.starts_document = not first
             yield sentence
 
 
@@ -73,7 +78,14 @@ def _store(sentence: Sentence, doc: Doc) -> None:
             span = Span(doc, tokens[target.first].i, tokens[target.stop - 1].i + 1, label=entry.id)
             doc.spans[SPANS].append(span)
             for token in span:
-                values = (entry.id, target.confidence, entry.synset, entry.gloss)
+                values = (
+                    entry.id,
+                    target.confidence,
+                    entry.synset,
+                    entry.gloss,
+                    entry.nltk,
+                    entry.ili,
+                )
                 for name, value in zip(_FIELDS, values, strict=True):
                     token._.set(name, value)
 

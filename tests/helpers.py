@@ -98,3 +98,9 @@ def saved_variants(text):
         "no last newline": text.rstrip("\n"),
         "blank lines at the end": text + "\n\n",
     }
+
+
+def columns(text):
+    """Lines whose cells are parted by spaces, with tabs instead. Comments and tags stay."""
+    lines = text.splitlines(True)
+    return "".join(line if line[0] in "#<" else line.replace(" ", "\t") for line in lines)

@@ -6,12 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from esc_cli import limits
-from esc_cli.document import Analysis, Sentence
+from esc_cli.document import Sentence
 from esc_cli.formats.text import split
 from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.claws import tagger
 from esc_cli.text.finder import Finder
 from esc_cli.text.sentences import split_sentences
+from esc_cli.text.tagging import Tag
 from esc_cli.text.tokens import split_words
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -78,9 +79,7 @@ def test_our_search_finds_the_tags_that_hantas_own_does():
 
 
 def test_a_wrong_tag_falls_back_to_another_part_of_speech():
-    tags = [Analysis(pos=pos) for pos in ("DET", "ADJ", "NOUN")]
-    sentence = FINDER.fill(Sentence("s", ["a", "bicycle", "lane"], [], analysis=tags))
-    assert (sentence.targets[0].lemma, sentence.targets[0].pos) == ("bicycle", "NOUN")
+    assert FINDER.lemmatiser.find("bicycle", Tag("ADJ"))[:2] == ("bicycle", "NOUN")
 
 
 def test_a_form_that_is_also_a_lemma_offers_the_senses_of_both():

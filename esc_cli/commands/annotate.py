@@ -71,6 +71,9 @@ def _shard(_: click.Context, __: click.Parameter, value: str | None) -> tuple[in
     type=_Names(input_formats),
     help="lines is text with one sentence a line. [default: recognised]",
 )
+@click.option(
+    "--text-column", metavar="NAME", help="Of a table or JSONL: the text to tag. [default: text]"
+)
 @options.encoding
 @options.model
 @click.option(
@@ -123,7 +126,8 @@ def command(
 ) -> None:
     """Tag the words of a corpus with their senses.
 
-    INPUT is Raganato XML, raw text, CoNLL-U or JSONL: files, folders, or stdin (the default).
+    INPUT is raw text, Raganato XML, TEI, CoNLL-U, a vertical file, JSONL or a table: files,
+    folders, or stdin (the default).
     """
     inputs = inputs or ("-",)
     into_folder = output.endswith(("/", os.sep)) or os.path.isdir(output)

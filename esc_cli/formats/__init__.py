@@ -4,13 +4,20 @@ from __future__ import annotations
 
 import functools
 import importlib
+import os
+import re
 from typing import TYPE_CHECKING
+
+from esc_cli.errors import EscError
 
 if TYPE_CHECKING:
     from esc_cli.formats.base import Format
 
 # Where several formats recognise an input, the first has it.
 _MODULES = (
+    "parquet",
+    "tei",
+    "vrt",
     "raganato",
     "jsonl",
     "conllu",
@@ -19,9 +26,12 @@ _MODULES = (
     "lines",
     "keys",
     "tsv",
+    "csv",
     "table",
     "page",
 )
+_NEUTRAL = (".out", ".tmp", ".temp", ".new")
+"""Extensions that promise no format."""
 
 
 @functools.cache
@@ -40,7 +50,14 @@ def output_formats() -> dict[str, Format]:
 
 
 def implied_format(path: str) -> str | None:
-    """The output format that a file's name asks for."""
-    name = path.lower().removesuffix(".gz")
-    named = (format.name for format in output_formats().values() if name.endswith(format.suffixes))
-    return next(named, None)
+    """The output format that a file's name asks for, if it asks. Refuses one that esc lacks."""
+    from esc_cli.io.packing import unpacked
+
+    name, written = unpacked(path.lower()), output_formats().values()
+    found = next((format.name for format in written if name.endswith(format.suffixes)), None)
+    suffix = os.path.splitext(name)[1]
+    is_device = os.path.exists(path) and not os.path.isfile(path)
+    if not (found or is_device or suffix in _NEUTRAL) and re.fullmatch(r"\.[a-z]\w{0,7}", suffix):
+        known = ", ".join(f"{format.name} ({format.suffixes[0]})" for format in written)
+        raise EscError(f"no output format has the extension {suffix}; choose with -f from {known}")
+    return found

@@ -6,9 +6,11 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import IO, ClassVar, NamedTuple
 
 from esc_cli.document import Item, Markup, Sentence
+from esc_cli.errors import EscError
+from esc_cli.io.sink import Sink
 from esc_cli.io.source import Source
 
 
@@ -20,6 +22,8 @@ class Options(NamedTuple):
     text_column: str | None = None
     gold: bool = False
     """Labels that a format holds only as answers to check against are read as senses."""
+    merged_from: str | None = None
+    """Where the input is one of several, its name, which markup that is kept has to record."""
 
 
 @dataclass
@@ -28,6 +32,8 @@ class Writer(ABC):
 
     top_k: int = 1
     """Above 1, targets are written with their ranking."""
+    binary: ClassVar[bool] = False
+    """The pieces go to a temporary file, from which `finish` makes the output."""
 
     def begin(self) -> str:
         return ""
@@ -41,6 +47,9 @@ class Writer(ABC):
     def end(self) -> str:
         return ""
 
+    def finish(self, pieces: IO[bytes], out: Sink) -> None:
+        raise NotImplementedError
+
 
 @dataclass(frozen=True)
 class Format:
@@ -53,6 +62,13 @@ class Format:
     """Whether an input that starts with this text has the format."""
     read: Callable[[Source, Options], Iterator[Item]] | None = None
     writer: type[Writer] | None = None
+    tabular: bool = False
+    """It is read by `--text-column`."""
+
+
+def cannot_merge(file: str | None, difference: str) -> EscError:
+    subject = file or "one of the inputs"
+    return EscError(f"{subject} needs {difference}; to keep several files apart, give -o a folder")
 
 
 def starts_with(pattern: str) -> Callable[[str], object]:

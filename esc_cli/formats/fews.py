@@ -33,6 +33,7 @@ def read(source: Source, options: Options) -> Iterator[Sentence]:
         target = Target(
             f"{name}.t000", lemma, pos, first, stop, label if gold else None, line=number
         )
+        target.numbered = True
         yield Sentence(name, words, [target], document, text, spans, isolated=True)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -11,245 +10,279 @@ from lxml import etree
 from esc_cli import limits
 from esc_cli.document import Analysis, Item, Markup, Pause, Sentence, Target
 from esc_cli.errors import InputError
-from esc_cli.formats.base import Format, Options, Writer, starts_with
-from esc_cli.formats.fields import read_confidence, spelled, spelled_ranking
+from esc_cli.formats.base import Format, Options, Writer, cannot_merge, starts_with
+from esc_cli.formats.markup import (
+    SPELLING,
+    Frame,
+    XmlSource,
+    attributes_of,
+    escaped,
+    legal,
+    own_attributes,
+    start_tag,
+)
 from esc_cli.io.source import Source
 from esc_cli.io.xml_events import Element, events, local_name
+from esc_cli.text.tokens import split_words
+
+_OTHER_WORDS = ("word", "w", "token", "tok")
+_CHUNK_CHARACTERS = 1 << 16
 
 
 def read(source: Source, options: Options) -> Iterator[Item]:
     """Sentences, and the markup around them, holding one sentence at a time."""
-    frame = _Frame(source.name)
+    corpus = _Corpus(source.name, options)
     sentence: Element | None = None
-    inside = count = 0
+    inside = size = 0
     for chunk in events(source):
         if chunk is None:
             yield Pause()
             continue
+        size += _CHUNK_CHARACTERS
         for kind, element in chunk:
             if sentence is None:
-                yield from frame.text_before()
-                if kind == "start" and local_name(element) == "sentence" and frame.depth:
+                if text := corpus.frame.text_before():
+                    corpus.has_content |= not text.isspace()
+                    yield Markup(escaped(text))
+                if kind == "start" and local_name(element) == "sentence" and corpus.frame.depth:
                     sentence, inside = element, 0
                 else:
-                    yield frame.markup(kind, element)
+                    yield corpus.markup(kind, element)
             elif element is sentence:
-                found = _sentence(element, f"s{count:03d}", frame.document, source.name)
-                found.metadata, found.starts_document = frame.metadata, frame.fresh
-                frame.fresh = False
-                yield found
-                frame.passed(element)
-                sentence, count = None, count + 1
+                yield corpus.sentence(element, size)
+                sentence, size = None, 0
             else:
                 inside += 1
         if sentence is not None and inside > 4 * limits.MAX_SENTENCE_WORDS:
             raise limits.too_many_words(source.name, sentence.sourceline)
-    if not count and frame.root != "corpus":
-        problem = f"not a Raganato corpus: <{frame.root}> holds no <sentence>"
-        raise InputError(source.name, 1, problem)
+        if sentence is None:
+            size = 0
+    corpus.finish()
 
 
-class _Frame:
-    """Turns all that is outside sentences back into XML, and frees it."""
+class _Corpus:
+    """Follows the elements around sentences."""
 
-    def __init__(self, source: str) -> None:
-        self.source = source
-        self.depth = 0
-        self.root = self.document = ""
-        self.metadata: dict[str, str] = {}
-        self.fresh = True
-        self._last: Element | None = None
-        self._last_is_open = False
+    def __init__(self, source: str, options: Options) -> None:
+        self.source, self.options = source, options
+        self.frame = Frame(source, "xml")
+        self.root, self.count = "", 0
+        self.has_content = self.has_words = self.new_paragraph = False
+        self._later_root: dict[str, str] = {}
+        self._enter(options.document, {})
 
-    def passed(self, element: Element, is_open: bool = False) -> None:
-        self._last, self._last_is_open = element, is_open
-
-    def text_before(self) -> Iterator[Markup]:
-        """The text since the last tag, which is whole only once the next tag is seen."""
-        last, self._last = self._last, None
-        if last is None:
-            return
-        text = last.text if self._last_is_open else last.tail
-        if not self._last_is_open and (parent := last.getparent()) is not None:
-            parent.remove(last)
-        if text:
-            yield Markup(text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
+    def _enter(self, document: str, metadata: dict[str, str]) -> None:
+        self.document, self.metadata, self.new_document = document, metadata, True
 
     def markup(self, kind: str, element: Element) -> Markup:
-        self.passed(element, is_open=kind == "start")
-        if kind == "start":
-            return self._start(element)
-        if kind == "end":
-            self.depth -= 1
-            name = ":".join(filter(None, (element.prefix, local_name(element))))
-            return Markup(f"</{name}>") if self.depth else Markup(f"</{name}>\n", "close")
-        xml = etree.tostring(element, encoding="unicode", with_tail=False)
-        return Markup(xml if self.depth else xml + "\n")
-
-    def _start(self, element: Element) -> Markup:
         name = local_name(element)
+        if kind == "start":
+            self._start(name, element)
+        elif name == "text":
+            self._enter(self.options.document, {})
+        return self.frame.markup(kind, element)
+
+    def _start(self, name: str, element: Element) -> None:
         if name in ("instance", "wf"):
             raise InputError(self.source, element.sourceline, f"<{name}> outside a <sentence>")
-        self.depth += 1
-        if self.depth > limits.MAX_XML_DEPTH:
-            problem = f"elements are nested more than {limits.MAX_XML_DEPTH} deep"
-            raise InputError(self.source, element.sourceline, problem)
-        if name == "text":
-            self.document = element.get("id") or f"line{element.sourceline}"
-            self.metadata = {key: value for key, value in element.items() if key != "id"}
-            self.fresh = True
-        empty = etree.Element(element.tag, dict(element.attrib), element.nsmap)
-        tag = etree.tostring(empty, encoding="unicode").removesuffix("/>") + ">"
-        if self.depth > 1:
-            return Markup(tag)
-        self.root = name
-        doctype = element.getroottree().docinfo.doctype
-        return Markup(f"{doctype}\n{tag}" if doctype else tag, "open")
+        self.has_content |= name not in ("corpus", "text")
+        self.new_paragraph |= name in ("p", "paragraph")
+        if not self.frame.depth:
+            self._later_root = dict(element.items()) if self.root else {}
+            self.root = name
+        elif name == "text":
+            # The output has one root, so each text has to say what its file or its root did.
+            file = {"file": legal(self.options.merged_from)} if self.options.merged_from else {}
+            for key, value in (self._later_root | file).items():
+                if key != "id" and element.get(key) is None:
+                    element.set(key, value)
+            metadata = attributes_of(element)
+            self._enter(metadata.pop("id", "") or f"line{element.sourceline}", metadata)
+
+    def sentence(self, element: Element, size: int) -> Sentence:
+        fields = attributes_of(element)
+        name = fields.pop("id", "") or f"s{self.count:03d}"
+        words = _Words(element)
+        sentence = Sentence(name, [], [], self.document, source=words, size=size)
+        words.collect(element, sentence, self.source)
+        limits.check_words(sentence.words, self.source, element.sourceline)
+        sentence.metadata, sentence.fields = self.metadata, fields
+        sentence.starts_document, sentence.starts_paragraph = self.new_document, self.new_paragraph
+        self.new_document = self.new_paragraph = False
+        self.has_words = self.has_words or any(word is not None for word in words.elements)
+        self.has_content |= bool(sentence.words) or len(element) > 0
+        self.count += 1
+        self.frame.passed(element)
+        return sentence
+
+    def finish(self) -> None:
+        if not self.has_words and (self.has_content or (not self.count and self.root != "corpus")):
+            lack = "<instance> or <wf>" if self.count else "<sentence>"
+            problem = f"not a Raganato corpus, nor TEI: <{self.root}> holds no {lack}"
+            raise InputError(self.source, 1, problem)
 
 
-def instances(sentence: Element) -> Iterator[Element]:
-    """The elements of a sentence's targets, in their order."""
-    return sentence.iter("{*}instance")
+class _Words(XmlSource):
+    def __init__(self, root: Element) -> None:
+        self.root = root
+        self.elements: list[Element | None] = []
+        """Of each word; None for one that stands as bare text."""
 
+    def collect(self, parent: Element, sentence: Sentence, source: str) -> None:
+        words = sentence.words
+        self._add_bare(parent.text, words)
+        for child in parent:
+            name = child.tag if child.tag in ("wf", "instance") else local_name(child)
+            nested = len(child) and next(child.iterdescendants("{*}instance"), None) is not None
+            if name == "instance":
+                if nested:
+                    raise InputError(source, child.sourceline, "one <instance> holds another")
+                sentence.targets.append(_target(child, len(words), source))
+            if name == "instance" or (name == "wf" and not nested):
+                words.append(
+                    ("".join(child.itertext()) if len(child) else child.text or "").strip()
+                )
+                self.elements.append(child)
+            elif name in _OTHER_WORDS and not nested:
+                problem = f"not a Raganato corpus: its words are <{name}>, not <wf> and <instance>"
+                raise InputError(source, child.sourceline, problem)
+            elif name:
+                self.collect(child, sentence, source)
+            if (tail := child.tail) and tail != "\n":
+                self._add_bare(tail, words)
 
-def analysis(sentence: Element) -> list[Analysis]:
-    """The lemma and tag of each word."""
-    words = sentence.iter("{*}wf", "{*}instance")
-    return [Analysis(word.get("lemma", ""), word.get("pos", "")) for word in words]
+    def _add_bare(self, text: str | None, words: list[str]) -> None:
+        bare = split_words(text or "")
+        words += bare
+        self.elements += [None] * len(bare)
 
+    def analysis(self) -> list[Analysis]:
+        return [
+            Analysis() if word is None else Analysis(word.get("lemma", ""), word.get("pos", ""))
+            for word in self.elements
+        ]
 
-def _sentence(element: Element, default_id: str, document: str, source: str) -> Sentence:
-    for entity in element.iter(etree.Entity):
-        raise InputError(source, element.sourceline, f"the entity {entity.text} is not defined")
-    words: list[str] = []
-    targets = []
-    for word in element.iter("{*}wf", "{*}instance"):
-        text = "".join(word.itertext()) if len(word) else word.text or ""
-        if str(word.tag).endswith("instance"):
-            targets.append(_target(word, len(words), source))
-        words.append(text.strip())
-    limits.check_words(words, source, element.sourceline)
-    return Sentence(element.get("id") or default_id, words, targets, document, source=element)
+    def annotated(self, sentence: Sentence, top_k: int) -> str:
+        for target in sentence.targets:
+            instance, theirs = self.elements[target.first], target.fields or {}
+            assert instance is not None
+            ours = SPELLING.give(target, top_k, theirs)
+            for name in SPELLING.names.intersection(instance.keys()).difference(ours, theirs):
+                del instance.attrib[name]
+            if instance.get("id", "").strip() != target.id:
+                ours["id"] = target.id
+            for name, value in ours.items():
+                instance.set(name, legal(value))
+        return etree.tostring(self.root, encoding="unicode", with_tail=False)
 
 
 def _target(word: Element, index: int, source: str) -> Target:
-    line, identifier = word.sourceline, word.get("id", "").strip()
+    values = attributes_of(word)
+    line, identifier = word.sourceline, values.pop("id", "").strip()
     if not identifier:
         raise InputError(source, line, "<instance> has no id")
-    target = Target(identifier, word.get("lemma", ""), word.get("pos", ""), index, index + 1)
+    target = Target(identifier, values.pop("lemma", ""), values.pop("pos", ""), index, index + 1)
     target.line = line
-    if sense := word.get("sense"):
-        target.sense, target.confidence = sense, read_confidence(word.get("confidence"))
+    SPELLING.take(target, values)
     return target
-
-
-_OURS = ("sense", "confidence", "ranking", "skipped")
-_ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass
 class XmlWriter(Writer):
-    """Several inputs share the root of the first."""
+    """XML input with attributes added, and other input as a Raganato corpus.
 
-    _closing: str | None = None
+    Several inputs share the root of the first.
+    """
+
+    _kind: str | None = None
+    """The format of the root, once it is open."""
+    _closing: list[str] = field(default_factory=list)
     """The root's end tag once it is due, with what follows it."""
-    _opened: bool = False
     _between_files: bool = False
-    _document: str | None = field(default=None)
+    _document: str | None = None
 
     def begin(self) -> str:
         return '<?xml version="1.0" encoding="UTF-8"?>\n'
 
     def markup(self, markup: Markup) -> str:
+        if markup.format == "vrt":
+            return ""
         if markup.role == "open":
-            opened, self._opened, self._between_files = self._opened, True, False
-            return self._leave_text() if opened else markup.xml
+            self._between_files = False
+            return markup.xml if self._open(markup.format, markup.source) else self._leave_text()
         if markup.role == "close":
-            self._closing, self._between_files = self._closing or markup.xml, True
+            self._closing, self._between_files = self._closing or [markup.xml], True
         elif self._between_files:
-            self._closing = f"{self._closing}{markup.xml}"
+            self._closing.append(markup.xml)
         else:
             return markup.xml
         return ""
 
+    def _enter_text(self, sentence: Sentence) -> str:
+        if sentence.document == self._document and not sentence.starts_document:
+            return ""
+        before = self._own_root(sentence.metadata.get("file")) + self._leave_text()
+        self._document = sentence.document
+        attributes = {"id": sentence.document} | own_attributes(sentence.metadata, "id")
+        return f"{before}{start_tag('text', attributes)}\n"
+
     def sentence(self, sentence: Sentence) -> str:
-        if isinstance(sentence.source, Element):
-            element, before, after = sentence.source, "", ""
-        else:
-            element, before, after = _element(sentence), self._enter_text(sentence.document), "\n"
-        for instance, target in zip(instances(element), sentence.targets, strict=True):
-            if not target.kept or element is not sentence.source:
-                self._annotate(instance, target)
-        return before + etree.tostring(element, encoding="unicode", with_tail=False) + after
+        if isinstance(sentence.source, XmlSource):
+            return sentence.source.annotated(sentence, self.top_k)
+        return self._enter_text(sentence) + "\n".join(_lines(sentence, self.top_k)) + "\n"
 
     def end(self) -> str:
-        return self._open() + self._leave_text() + (self._closing or "")
+        opening = "" if self._kind else self._own_root(None)
+        return opening + self._leave_text() + "".join(self._closing)
 
-    def _annotate(self, instance: Element, target: Target) -> None:
-        for name in _OURS:
-            instance.attrib.pop(name, "")
-        if target.sense:
-            instance.set("sense", _legal(target.sense))
-            if target.confidence is not None:
-                instance.set("confidence", spelled(target.confidence))
-        else:
-            instance.set("skipped", _legal(target.skipped or ""))
-        if self.top_k > 1 and target.ranking:
-            instance.set("ranking", _legal(spelled_ranking(target)))
+    def _open(self, kind: str, source: str | None) -> bool:
+        """Whether this is the first root."""
+        first = self._kind is None
+        if not first and (kind, self._kind) != ("xml", "xml"):
+            raise cannot_merge(source, "a root of its own, as each TEI document does")
+        self._kind = kind
+        return first
 
-    def _open(self) -> str:
-        if self._opened:
+    def _own_root(self, source: str | None) -> str:
+        if not self._open("xml", source):
             return ""
-        self._opened, self._closing = True, "</corpus>\n"
+        self._closing = ["</corpus>\n"]
         return '<corpus lang="en">\n'
-
-    def _enter_text(self, document: str) -> str:
-        if document == self._document:
-            return ""
-        tag = etree.tostring(etree.Element("text", id=_legal(document)), encoding="unicode")
-        before = self._open() + self._leave_text()
-        self._document = document
-        return f"{before}{tag.removesuffix('/>')}>\n"
 
     def _leave_text(self) -> str:
         inside, self._document = self._document is not None, None
         return "</text>\n" if inside else ""
 
 
-def _legal(text: str) -> str:
-    return _ILLEGAL.sub("\ufffd", text)
-
-
-def _element(sentence: Sentence) -> Element:
+def _lines(sentence: Sentence, top_k: int) -> Iterator[str]:
     """A target of several words becomes one element."""
     text, spans = sentence.layout()
-    root = etree.Element("sentence", id=_legal(sentence.id))
-    root.text = "\n"
+    analysis = sentence.analysed()
     targets = {target.first: target for target in sentence.targets}
+    yield start_tag("sentence", {"id": sentence.id} | own_attributes(sentence.fields, "id"))
     index = 0
     while index < len(sentence.words):
         target = targets.get(index)
         stop = target.stop if target else index + 1
         start, end = spans[index][0], spans[stop - 1][1]
+        values = {}
         if target:
             values = {"id": target.id, "lemma": target.lemma, "pos": target.pos}
+            theirs = own_attributes(target.fields, *values, "sense")
             if sentence.offset is not None:
                 values |= {"start": str(sentence.offset + start), "end": str(sentence.offset + end)}
-        else:
-            values = (
-                dict(zip(("lemma", "pos"), sentence.analysis[index], strict=False))
-                if sentence.analysis
-                else {}
-            )
-        values = {name: _legal(value) for name, value in values.items()}
-        word = etree.SubElement(root, "instance" if target else "wf", values)
-        word.text = _legal(
-            " ".join(text[start:end].split()) if stop > index + 1 else sentence.words[index]
-        )
-        word.tail = "\n"
+            values |= theirs | SPELLING.give(target, top_k, theirs)
+        elif analysis:
+            lemma, pos, fine, _ = analysis[index]
+            values = {
+                name: value for name, value in (("lemma", lemma), ("pos", pos or fine)) if value
+            }
+        name = "instance" if target else "wf"
+        word = " ".join(text[start:end].split()) if stop > index + 1 else sentence.words[index]
+        yield f"{start_tag(name, values)}{escaped(word)}</{name}>"
         index = stop
-    return root
+    yield "</sentence>"
 
 
-_START = r"(\ufffd\ufffd)?<(\?xml|!--|!DOCTYPE|(\w+:)?(corpus|text|sentence)\b)"
+_START = r"(\ufffd\ufffd)?<(\?xml|!--|!DOCTYPE|(\w+:)?(corpus|text|sentence)\b|[\w:.-]+[^<>]*>\s*<)"
 FORMAT = Format("xml", (".xml",), starts_with(_START), read, XmlWriter)

@@ -38,11 +38,13 @@ class Reader:
 
     def read(self, inputs: Iterable[str | Input]) -> Iterator[Item]:
         """All inputs in order, with unique target ids. A path is named by its place: d000, d001."""
+        inputs = list(inputs)
         with closing(Ids()) as ids:
             for number, given in enumerate(inputs):
                 one = given if isinstance(given, Input) else Input(given, f"d{number:03d}")
-                ids.begin(one.path)
-                for item in self.items(one):
+                source = Source(one.path, self.encoding)
+                ids.begin(source.name)
+                for item in self.items(one, source, merged=len(inputs) > 1):
                     if isinstance(item, Sentence):
                         ids.claim(item)
                     yield item
@@ -50,21 +52,24 @@ class Reader:
     def sentences(self, path: str) -> Iterator[Sentence]:
         return (item for item in self.read([path]) if isinstance(item, Sentence))
 
-    def items(self, one: Input, source: Source | None = None) -> Iterator[Item]:
+    def items(
+        self, one: Input, source: Source | None = None, merged: bool = False
+    ) -> Iterator[Item]:
         """One input, which may be open as `source`, with no check of its ids."""
         source = source or Source(one.path, self.encoding)
         readable = input_formats()
-        format = readable.get(self.format or recognise(source))
+        format = readable.get(self.format or recognise(source, self.text_column))
         if not format or not format.read:
             raise EscError(f"no input format {self.format!r}; choose from {', '.join(readable)}")
-        file = os.fsencode(one.file or one.path).decode(errors="replace")
+        file = os.fsencode(one.file or source.name).decode(errors="backslashreplace")
         last: Sentence | None = None
-        for item in format.read(source, Options(one.document, self.text_column, self.gold)):
+        options = Options(one.document, self.text_column, self.gold, file if merged else None)
+        for item in format.read(source, options):
             if isinstance(item, Sentence):
                 item.starts_document |= last is None or item.document != last.document
                 if last and not (item.starts_document or item.metadata):
                     item.metadata = last.metadata
-                if file != "-":
+                if one.path != "-":
                     item.metadata.setdefault("file", file)
                 last = item
             yield item

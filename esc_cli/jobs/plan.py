@@ -35,12 +35,15 @@ def corpus_files(
     inputs: Sequence[str],
     output: Path | None = None,
     passed_over: Callable[[Path], object] = lambda _: None,
+    tables: bool = False,
 ) -> Iterator[tuple[Path, Path]]:
     """Each file, and its path within the folder that was named, if one was.
 
     A broken link or an unreadable folder counts as a file, so that reading it reports it.
+    A table beside other files is mostly about them, so it counts only if `tables` are asked for.
     """
     suffixes = tuple(suffix for one in input_formats().values() for suffix in one.suffixes)
+    tabular = tuple(end for one in formats().values() if one.tabular for end in one.suffixes)
     for given in map(Path, inputs):
         if str(given) == "-" or not os.path.isdir(given):
             yield given, Path(given.name)
@@ -54,6 +57,11 @@ def corpus_files(
                 inside.append(path)
             else:
                 passed_over(path)
+        texts = [path for path in inside if not unpacked(path.name.lower()).endswith(tabular)]
+        if texts and not tables:
+            for path in sorted(set(inside) - set(texts)):
+                passed_over(path)
+            inside = texts
         if not inside:
             raise InputError(str(given), None, f"no file here ends in {', '.join(suffixes)}")
         yield from ((path, path.relative_to(given)) for path in inside)
@@ -88,7 +96,11 @@ def shown_path(path: Path, relative: Path, inputs: Sequence[str]) -> str:
 
 
 def plan(
-    inputs: Sequence[str], output: Path, format: str, passed_over: Callable[[Path], object]
+    inputs: Sequence[str],
+    output: Path,
+    format: str,
+    passed_over: Callable[[Path], object],
+    tables: bool = False,
 ) -> list[Work]:
     """An output takes its input's name with the format's extension, and is packed if that was.
 
@@ -96,7 +108,7 @@ def plan(
     """
     works: dict[str, Work] = {}
     documents: set[str] = set()
-    for path, relative in corpus_files(inputs, output, passed_over):
+    for path, relative in corpus_files(inputs, output, passed_over, tables):
         stem = os.path.splitext(unpacked(relative.as_posix()))[0]
         name = stem + formats()[format].suffixes[0] + packing(relative.name)
         if name in works:

@@ -43,9 +43,10 @@ def run_streams(
 ) -> None:
     """All inputs into one output, and maybe a key file beside it."""
     others: list[Path] = []
+    found = corpus_files(inputs, None, others.append, bool(spec.text_column))
     sources = [
         Input(str(path), f"d{number:03d}", shown_path(path, relative, inputs))
-        for number, (path, relative) in enumerate(corpus_files(inputs, None, others.append))
+        for number, (path, relative) in enumerate(found)
     ]
     writers = {output: spec.writer()} | ({keys: KeyWriter()} if keys else {})
     refuse_overwriting(
@@ -89,7 +90,7 @@ def works_of(
 ) -> list[Work]:
     """Shard i of N has every Nth file or share of a file, from the ith."""
     others: list[Path] = []
-    works = plan(inputs, output, spec.format, others.append)
+    works = plan(inputs, output, spec.format, others.append, bool(spec.text_column))
     sources = [work.source.path for work in works]
     refuse_overwriting([*sources, *spec.dictionaries], [str(output / work.name) for work in works])
     _report_others(others, report)

@@ -25,6 +25,7 @@ class Spec:
     format: str = "xml"
     input_format: str | None = None
     encoding: str = "utf-8"
+    text_column: str | None = None
     model: str | None = None
     mode: Mode | None = None
     inventory: str | None = None
@@ -80,7 +81,7 @@ class Spec:
         return Pool(annotator, self.threads or min(limits), load)
 
     def reader(self) -> Reader:
-        return Reader(self.input_format, self.encoding)
+        return Reader(self.input_format, self.encoding, self.text_column)
 
     def writer(self) -> Writer:
         writer = formats()[self.format].writer

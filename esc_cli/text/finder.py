@@ -7,9 +7,10 @@ import functools
 from esc_cli.document import Analysis, Sentence, Target
 from esc_cli.inventory.base import NOUN, PARTS_OF_SPEECH, Inventory, Sense, normal_lemma, normal_pos
 from esc_cli.inventory.wordnet import wordnet
+from esc_cli.text.given_tags import tags_of
 from esc_cli.text.lemmas import Lemma, Lemmatiser
 from esc_cli.text.multiwords import Multiwords, mostly_literal
-from esc_cli.text.tagging import PROPN, Tag, given_tag, plain, tag
+from esc_cli.text.tagging import PARTICLE, PROPN, Tag, plain, tag
 
 _TITLES = frozenset("mr mrs ms miss mx dr prof sir dame lord lady rev sen rep gov gen".split())
 _ESTABLISHED = 15
@@ -27,19 +28,17 @@ class Finder:
     def __init__(self, inventory: Inventory) -> None:
         self.inventory = inventory
         self.lemmatiser = Lemmatiser(inventory)
+        self._english = self.lemmatiser if inventory.built_in else Lemmatiser(wordnet())
+        self._analysis = functools.lru_cache(maxsize=30_000)(self._analyse)
         self.multiwords = Multiwords(inventory, mostly_literal() if inventory.built_in else ())
 
     def fill(self, sentence: Sentence) -> Sentence:
         """Find targets around the given ones. Their ids end in the number of their first word."""
         words, given = sentence.words, sentence.analysis
-        if given and any(one.pos or one.fine for one in given):
-            tags = [given_tag(word, *one) for word, one in zip(words, given, strict=True)]
-        else:
-            tags = tag(words)
+        tags = tags_of(words, given) if given else tag(words)
         forms = [_form(word) for word in words]
-        sentence.analysis = [
-            Analysis(one.lemma or form, one.pos) for form, one in zip(forms, tags, strict=True)
-        ]
+        self.complete(sentence, tags)
+        ids = {one.id for one in sentence.targets}
         taken = {index for one in sentence.targets for index in range(one.first, one.stop)}
         particles, index = set(), 0
         while index < len(words):
@@ -49,22 +48,41 @@ class Finder:
                 particles.add(several.particle)
             if several and taken.isdisjoint(range(index, several.stop)):
                 stop, found = several.stop, Lemma(several.lemma, several.pos)
-            elif index not in particles and index not in taken:
+            elif not (
+                index in particles or index in taken or (given and given[index].pos == "ADP")
+            ):
                 found = self.lemmatiser.find(forms[index], tags[index])
             proper = tags[stop - 1].pos == PROPN and not words[index].islower()
             if found and not self._is_name(found, words, tags, index, stop):
-                target = Target(f"{sentence.id}.t{index:03d}", found.lemma, found.pos, index, stop)
+                target = Target(sentence.target_id(index), found.lemma, found.pos, index, stop)
+                target.id += "b" * (target.id in ids)
+                if given and normal_lemma(given[index].lemma) == found.lemma:
+                    target.lemma = given[index].lemma
                 target.other_lemmas, target.proper, target.found = found.others, proper, True
+                target.numbered = True
                 sentence.targets.append(target)
             index = stop
         if taken:
             sentence.targets.sort(key=lambda target: target.first)
+        sentence.analysis = [
+            self._analysis(form, one) for form, one in zip(forms, tags, strict=True)
+        ]
+        for index, one in enumerate(given or ()):
+            if one.pos or one.fine:
+                sentence.analysis[index] = one._replace(lemma=sentence.analysis[index].lemma)
         return sentence
 
-    def complete(self, sentence: Sentence) -> None:
+    def _analyse(self, form: str, tagged: Tag) -> Analysis:
+        """Of a word by itself, so the same whichever words are targets."""
+        found = self.lemmatiser.find(form, tagged) or self._english.find(form, tagged)
+        if tagged.lemma or not found:
+            return Analysis(tagged.lemma or form, tagged.pos)
+        return Analysis(found.lemma, tagged.pos if tagged.pos in (PROPN, PARTICLE) else found.pos)
+
+    def complete(self, sentence: Sentence, tags: list[Tag] | None = None) -> None:
         """Find the lemma and part of speech of targets that a user has only marked."""
         open_targets = [target for target in sentence.targets if not (target.lemma and target.pos)]
-        tags = tag(sentence.words) if open_targets else []
+        tags = tags or (tag(sentence.words) if open_targets else [])
         for target in open_targets:
             text, spans = sentence.layout()
             form = _form(target.lemma or text[spans[target.first][0] : spans[target.stop - 1][1]])

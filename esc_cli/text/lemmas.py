@@ -45,8 +45,10 @@ class Lemmatiser:
     def _find(self, form: str, tag: Tag) -> Lemma | None:
         """`form` is in normal spelling. None if it is no content word of the inventory."""
         tried = _TRIED.get(tag.pos, ())
-        if tag.lemma and tried and self.inventory.lookup(normal_lemma(tag.lemma), tried[0]):
-            return Lemma(normal_lemma(tag.lemma), tried[0])
+        tried = tried[:1] if tag.given else tried
+        if tag.lemma:
+            lemma = normal_lemma(tag.lemma)
+            return next((Lemma(lemma, p) for p in tried if self.inventory.lookup(lemma, p)), None)
         for pos in tried:
             if found := self.as_pos(form, pos, tag.inflected):
                 return found

@@ -49,6 +49,7 @@ class _Splitter:
         """How far words have been cut."""
         self.line = 1
         self.spans: list[tuple[int, int]] = []
+        self.new_paragraph = not by_line
 
     def feed(self, piece: str) -> Iterator[Sentence]:
         self.text += piece
@@ -60,7 +61,7 @@ class _Splitter:
                 raise limits.too_long_word(self.source, self.line + fresh.count("\n", 0, start))
             spans = self.spans
             if spans and self.read + start - spans[-1][1] > 0 and self._parted(self.read + start):
-                yield from self.take(len(spans), whole=True)
+                yield from self._end_paragraph()
             elif len(spans) >= _BLOCK:
                 yield from self.take(len(spans), whole=False) or self.take(len(spans), whole=True)
             self.spans.append((self.read + start, self.read + end))
@@ -69,9 +70,14 @@ class _Splitter:
         if len(unfinished) > limits.MAX_WORD_CHARACTERS:
             raise limits.too_long_word(self.source, self.line)
         if self.spans and self._parted(self.read):
-            yield from self.take(len(self.spans), whole=True)
+            yield from self._end_paragraph()
         keep = self.spans[0][0] if self.spans else self.read
         self.text, self.base = self.text[keep - self.base :], keep
+
+    def _end_paragraph(self) -> list[Sentence]:
+        sentences = self.take(len(self.spans), whole=True)
+        self.new_paragraph = not self.by_line
+        return sentences
 
     def pause(self) -> list[Sentence]:
         """All that looks finished: a last sentence does if it ends a line with a full stop."""
@@ -96,6 +102,7 @@ class _Splitter:
             sentences.append(
                 Sentence("", words[first:stop], [], text=text, spans=local, offset=offset)
             )
+            sentences[-1].starts_paragraph, self.new_paragraph = self.new_paragraph, False
         del self.spans[: stops[-1] if stops else 0]
         return sentences
 

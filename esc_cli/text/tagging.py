@@ -5,7 +5,7 @@ from __future__ import annotations
 import unicodedata
 from typing import NamedTuple
 
-from esc_cli.inventory.base import ADJ, ADV, NOUN, VERB, normal_pos
+from esc_cli.inventory.base import ADJ, ADV, NOUN, VERB
 from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.claws import tagger
 from esc_cli.text.word_classes import corrected
@@ -17,7 +17,9 @@ class Tag(NamedTuple):
     pos: str
     inflected: bool = False
     lemma: str | None = None
-    """Given by the input, and so not to be questioned."""
+    """Known for certain, as is the lemma of `were`."""
+    given: bool = False
+    """The input has this tag, so no other part of speech is tried."""
 
 
 _UNIVERSAL = {
@@ -74,20 +76,12 @@ def tag(words: list[str]) -> list[Tag]:
     return [_universal(form, tags, index) for index, form in enumerate(forms)]
 
 
-def given_tag(form: str, lemma: str, universal: str, fine: str, relation: str) -> Tag:
-    """From another tool's analysis, any part of which may be empty."""
-    pos = universal.upper() or normal_pos(fine) or "X"
-    if relation in ("compound:prt", "prt") or fine == "RP":
-        pos = PARTICLE
-    return Tag(pos, inflected=form.endswith("s") or pos == VERB, lemma=lemma or None)
-
-
 def _universal(form: str, tags: list[str], index: int) -> Tag:
     claws, following = tags[index], "".join(tags[index + 1 : index + 2])
     if claws[0] == "V" and claws != "VM0":
-        if _is_auxiliary(tags, index):
-            return Tag(AUX)
         lemma = _CLITICS.get(form) or {"VB": "be", "VH": "have", "VD": "do"}.get(claws[:2])
+        if _is_auxiliary(tags, index):
+            return Tag(AUX, lemma=lemma)
         return Tag(VERB, claws[2:] not in ("B", "I"), lemma)
     if claws == "ORD" or (claws == "DT0" and form in _QUANTITIES):
         return Tag(ADJ)

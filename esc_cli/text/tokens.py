@@ -41,13 +41,15 @@ def words_around(text: str, marked: list[Span]) -> tuple[list[Span], list[Span]]
         spans.extend((start + left, start + right) for left, right in word_spans(text[start:end]))
 
     for start, end in marked:
-        if not 0 <= start < end <= len(text) or text[start:end].isspace():
+        if not 0 <= start <= end <= len(text) or text[start:end].isspace():
             raise ValueError(f"characters {start} to {end} are no word of a text of {len(text)}")
         if start < done:
             raise ValueError(f"the target at character {start} overlaps the one before it")
         cut(done, start)
         first = len(spans)
         cut(start, end)
+        if start == end:  # XML can mark an empty word.
+            spans.append((start, end))
         places.append((first, len(spans)))
         done = end
     cut(done, len(text))

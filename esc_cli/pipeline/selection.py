@@ -1,0 +1,35 @@
+"""Which targets `--lemma` and `--pos` ask for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from esc_cli.document import Target
+from esc_cli.errors import EscError
+from esc_cli.inventory.base import normal_lemma, normal_pos
+
+
+class Selection:
+    """Takes lists, or strings with commas. An empty selection is false, and has all targets."""
+
+    def __init__(self, lemmas: str | Iterable[str] = (), pos: str | Iterable[str] = ()) -> None:
+        self._lemmas = frozenset(map(normal_lemma, _listed(lemmas)))
+        tags = _listed(pos)
+        for tag in tags:
+            if not normal_pos(tag):
+                raise EscError(f"no part of speech {tag!r}; choose from NOUN, VERB, ADJ and ADV")
+        self._pos = frozenset(map(normal_pos, tags))
+
+    def __bool__(self) -> bool:
+        return bool(self._lemmas or self._pos)
+
+    def __contains__(self, target: Target) -> bool:
+        if self._pos and normal_pos(target.pos) not in self._pos:
+            return False
+        lemmas = map(normal_lemma, (target.lemma, *target.other_lemmas))
+        return not self._lemmas or not self._lemmas.isdisjoint(lemmas)
+
+
+def _listed(values: str | Iterable[str]) -> list[str]:
+    joined = values if isinstance(values, str) else ",".join(values)
+    return [part.strip() for part in joined.split(",") if part.strip()]
