@@ -35,6 +35,7 @@ def test_a_table_is_read_however_it_was_saved():
     expected = table(write("in.csv", REVIEWS), "--text-column", "review")
     cells = list(csv.reader(io.StringIO(REVIEWS)))
     variants = [*saved_variants(REVIEWS).values(), f"Reviews of May\n\n{REVIEWS}"]
+    variants.append(REVIEWS.replace("r3,4,", "r3, 4, "))
     for delimiter in ";\t":
         csv.writer(out := io.StringIO(), delimiter=delimiter).writerows(cells)
         variants.append(out.getvalue())
@@ -101,3 +102,14 @@ def test_a_table_among_texts_is_read_only_by_a_text_column():
     write("in/about.csv", "file,title\na.txt,A lake.\n")
     assert [record["text"] for record in records("in")] == ["A river."]
     assert [one["text"] for one in records("in", "--text-column", "title")][1:] == ["A lake."]
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv"])
+def test_a_very_long_value_is_written_once_for_its_document(format):
+    text, page = "So. A river. The river.", "x" * 20_000
+    write("in.csv", f"text,page,genre\n{text},{page},news\n")
+    write("in.jsonl", json.dumps({"text": text, "page": page, "genre": "news"}))
+    for path in ("in.csv", "in.jsonl"):
+        output = esc("annotate", path, "--lemma", "river", "-f", format).stdout
+        assert output.count(page) == 1
+        assert all("news" in line for line in output.splitlines()[1:])

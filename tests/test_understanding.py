@@ -25,6 +25,7 @@ pytestmark = pytest.mark.usefixtures("here")
         ("xml", "<corpus><text>A river.</text></corpus>", "holds no <sentence>"),
         ("xml", "<corpus><sentence>A river.</sentence></corpus>", "holds no <instance>"),
         ("xml", '<corpus><sentence><word surface_form="a"/></sentence></corpus>', "are <word>"),
+        ("tsv", "# A title\nA <WSD>fir</WSD>\tfir.noun.0\n", ":1: expected a text with <WSD>"),
         ("jsonl", '{"body": "A river."}', "--text-column: body"),
     ],
 )

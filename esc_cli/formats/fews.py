@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from esc_cli import limits
 from esc_cli.document import Sentence, Target
 from esc_cli.errors import InputError
-from esc_cli.formats.base import Format, Options, starts_with
+from esc_cli.formats.base import Format, Options
 from esc_cli.io.source import Source
 from esc_cli.text.tokens import words_around
 
@@ -37,4 +37,4 @@ def read(source: Source, options: Options) -> Iterator[Sentence]:
         yield Sentence(name, words, [target], document, text, spans, isolated=True)
 
 
-FORMAT = Format("fews", (), starts_with(r"[^\r\n]*</WSD>[^\r\n]*\t"), read)
+FORMAT = Format("fews", (), re.compile(r"<WSD>[^<\r\n]+</WSD>").search, read)

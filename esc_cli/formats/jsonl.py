@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import msgspec
@@ -15,7 +16,7 @@ from esc_cli.formats import text as raw_text
 from esc_cli.formats.base import Format, Options, Writer, starts_with
 from esc_cli.formats.fields import rounded
 from esc_cli.formats.results import ASIDE, recorded, shows_ranking
-from esc_cli.formats.values import as_string, from_json, renamed, to_json
+from esc_cli.formats.values import LongOnce, as_string, from_json, renamed, to_json
 from esc_cli.inventory.base import Sense, normal_lemma
 from esc_cli.io.source import Source
 from esc_cli.text.tokens import words_around
@@ -225,21 +226,26 @@ class _Ranked(msgspec.Struct, forbid_unknown_fields=True):
     confidence: float
 
 
+@dataclass
 class JsonlWriter(Writer):
+    _long_once: LongOnce = field(default_factory=LongOnce)
+
     def sentence(self, sentence: Sentence) -> str:
         text, spans = sentence.layout()
         record: _Object = {"id": sentence.id, "text": text, "offset": sentence.offset}
         record["document"] = sentence.document
-        metadata = dict(sentence.metadata)
-        if "file" in metadata:
-            record["file"] = metadata.pop("file")
+        if "file" in sentence.metadata:
+            record["file"] = sentence.metadata["file"]
         if sentence.starts_paragraph:
             record["paragraph"] = True
         marked: list[_Object] = []
         if isinstance(sentence.source, _Record):
             given, marked = sentence.source
+            if text != as_string(given["text"]):
+                given = self._long_once(given)
             record |= _unchanged(given, record)
         else:
+            metadata = {k: v for k, v in self._long_once(sentence.metadata).items() if k != "file"}
             record |= {"metadata": metadata} if metadata else {}
             record |= renamed(sentence.fields, _OF_SENTENCE)
         record["targets"] = targets = []
@@ -290,8 +296,8 @@ def _unchanged(given: _Object, ours: _Object) -> _Object:
     kept = dict(given)
     if given.get("id") is None or as_string(given["id"]) != ours["id"]:
         kept.pop("id", None)
-    if as_string(given["text"]) != ours["text"]:
-        del kept["text"]
+    if "text" not in given or as_string(given["text"]) != ours["text"]:
+        kept.pop("text", None)
         if type(given.get("offset")) in (int, type(None)):
             kept.pop("offset", None)
         if given.get("paragraph") is True and "paragraph" not in ours:

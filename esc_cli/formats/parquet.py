@@ -6,6 +6,7 @@ import importlib
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,8 +15,8 @@ import msgspec
 from esc_cli.document import Item, Sentence
 from esc_cli.errors import InputError, MissingExtraError
 from esc_cli.formats.base import Format, Options, Writer, starts_with
-from esc_cli.formats.rows import own_columns, read_texts, records
-from esc_cli.formats.values import as_string, from_json, to_json
+from esc_cli.formats.rows import own_columns, read_texts, records_of
+from esc_cli.formats.values import LongOnce, as_string, from_json, to_json
 from esc_cli.io.packing import packing
 from esc_cli.io.sink import Sink
 from esc_cli.io.source import Source
@@ -67,10 +68,12 @@ def _as(kind: type, value: object) -> object:
     return None if value is None else as_string(value) if kind is str else kind(value)
 
 
+@dataclass
 class ParquetWriter(Writer):
     """Gives the names of esc's columns and then the rows as JSON, for `finish`."""
 
     binary = True
+    _long_once: LongOnce = field(default_factory=LongOnce)
 
     def finish(self, pieces: IO[bytes], out: Sink) -> None:
         """A first pass finds the columns, and which have only numbers or truth values."""
@@ -105,7 +108,8 @@ class ParquetWriter(Writer):
         return to_json(own_columns(self.top_k)) + "\n"
 
     def sentence(self, sentence: Sentence) -> str:
-        return "".join(to_json(record) + "\n" for record in records([sentence], self.top_k > 1))
+        records = records_of(sentence, self.top_k > 1, self._long_once)
+        return "".join(to_json(record) + "\n" for record in records)
 
 
 FORMAT = Format(

@@ -26,6 +26,7 @@ from esc_cli.io.xml_events import Element, events, local_name
 from esc_cli.text.tokens import split_words
 
 _OTHER_WORDS = ("word", "w", "token", "tok")
+_OF_TARGET = ("id", "lemma", "pos")
 _CHUNK_CHARACTERS = 1 << 16
 
 
@@ -129,30 +130,34 @@ class _Words(XmlSource):
         """Of each word; None for one that stands as bare text."""
 
     def collect(self, parent: Element, sentence: Sentence, source: str) -> None:
-        words = sentence.words
-        self._add_bare(parent.text, words)
+        words, elements = sentence.words, self.elements
+        if (text := parent.text) and text != "\n":
+            self._add_bare(text, words)
         for child in parent:
-            name = child.tag if child.tag in ("wf", "instance") else local_name(child)
-            nested = len(child) and next(child.iterdescendants("{*}instance"), None) is not None
-            if name == "instance":
-                if nested:
+            name = child.tag
+            if name != "wf" and name != "instance":
+                name = local_name(child)
+            if len(child) and next(child.iterdescendants("{*}instance"), None) is not None:
+                if name == "instance":
                     raise InputError(source, child.sourceline, "one <instance> holds another")
-                sentence.targets.append(_target(child, len(words), source))
-            if name == "instance" or (name == "wf" and not nested):
+                self.collect(child, sentence, source)
+            elif name == "wf" or name == "instance":
+                if name == "instance":
+                    sentence.targets.append(_target(child, len(words), source))
                 words.append(
                     ("".join(child.itertext()) if len(child) else child.text or "").strip()
                 )
-                self.elements.append(child)
-            elif name in _OTHER_WORDS and not nested:
+                elements.append(child)
+            elif name in _OTHER_WORDS:
                 problem = f"not a Raganato corpus: its words are <{name}>, not <wf> and <instance>"
                 raise InputError(source, child.sourceline, problem)
             elif name:
                 self.collect(child, sentence, source)
-            if (tail := child.tail) and tail != "\n":
-                self._add_bare(tail, words)
+            if (text := child.tail) and text != "\n":
+                self._add_bare(text, words)
 
-    def _add_bare(self, text: str | None, words: list[str]) -> None:
-        bare = split_words(text or "")
+    def _add_bare(self, text: str, words: list[str]) -> None:
+        bare = [] if text.isspace() else split_words(text)
         words += bare
         self.elements += [None] * len(bare)
 
@@ -177,13 +182,14 @@ class _Words(XmlSource):
 
 
 def _target(word: Element, index: int, source: str) -> Target:
-    values = attributes_of(word)
+    values = dict(word.items())
     line, identifier = word.sourceline, values.pop("id", "").strip()
     if not identifier:
         raise InputError(source, line, "<instance> has no id")
     target = Target(identifier, values.pop("lemma", ""), values.pop("pos", ""), index, index + 1)
     target.line = line
-    SPELLING.take(target, values)
+    if values:
+        SPELLING.take(target, {k: v for k, v in attributes_of(word).items() if k not in _OF_TARGET})
     return target
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from esc_cli.document import Sentence
@@ -35,27 +35,36 @@ def own_columns(top_k: int) -> list[str]:
 
 def records(sentences: Iterable[Sentence], ranking: bool = False) -> Iterator[dict[str, Any]]:
     """A flat dictionary for each target, with the columns of a table: what pandas takes."""
-    for sentence in sentences:
-        shared, file = shared_fields(sentence), sentence.metadata.get("file")
-        for target in sentence.targets:
-            left, word, right = sentence.in_context(target, CONTEXT_WORDS)
-            entry = target.entry
-            record: dict[str, Any] = {"id": target.id, "left": left, "word": word, "right": right}
-            record |= {"lemma": target.lemma, "pos": target.pos, "sense": target.sense}
-            record["confidence"] = rounded(target.confidence)
-            for name in ("synset", "supersense", "gloss"):
-                record[name] = getattr(entry, name, None)
-            record["skipped"] = target.skipped
-            if ranking:
-                record["ranking"] = spelled_ranking(target)
-            record["nltk"], record["ili"] = entry and entry.nltk, entry and entry.ili
-            record |= {"fit": rounded(target.fit), "document": sentence.document, "file": file}
-            yield _add(record | shared, target.fields or {})
+    return (record for one in sentences for record in records_of(one, ranking, lambda whole: whole))
 
 
-def shared_fields(sentence: Sentence) -> dict[str, Any]:
+def records_of(
+    sentence: Sentence, ranking: bool, abridged: Callable[[dict[str, Any]], dict[str, Any]]
+) -> Iterator[dict[str, Any]]:
+    """`abridged` may leave out some of the document's metadata."""
+    metadata, shared = None, {}
+    for target in sentence.targets:
+        if (now := abridged(sentence.metadata)) is not metadata:
+            metadata, shared = now, shared_fields(sentence, now)
+        left, word, right = sentence.in_context(target, CONTEXT_WORDS)
+        entry = target.entry
+        record: dict[str, Any] = {"id": target.id, "left": left, "word": word, "right": right}
+        record |= {"lemma": target.lemma, "pos": target.pos, "sense": target.sense}
+        record["confidence"] = rounded(target.confidence)
+        for name in ("synset", "supersense", "gloss"):
+            record[name] = getattr(entry, name, None)
+        record["skipped"] = target.skipped
+        if ranking:
+            record["ranking"] = spelled_ranking(target)
+        record["nltk"], record["ili"] = entry and entry.nltk, entry and entry.ili
+        record["fit"], record["document"] = rounded(target.fit), sentence.document
+        record["file"] = sentence.metadata.get("file")
+        yield _add(record | shared, target.fields or {})
+
+
+def shared_fields(sentence: Sentence, metadata: Mapping[str, Any]) -> dict[str, Any]:
     """The user's columns that all targets of a sentence have. That of the text has the sentence."""
-    fields = _add({}, {key: value for key, value in sentence.metadata.items() if key != "file"})
+    fields = _add({}, {key: value for key, value in metadata.items() if key != "file"})
     if isinstance(sentence.source, _Cell):
         _add(fields, {sentence.source.column: sentence.text})
     return _add(fields, sentence.fields)

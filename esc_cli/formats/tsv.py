@@ -20,10 +20,10 @@ from esc_cli.formats.rows import (
     no_text_column,
     own_columns,
     read_texts,
-    records,
+    records_of,
     shared_fields,
 )
-from esc_cli.formats.values import as_string, to_json
+from esc_cli.formats.values import LongOnce, as_string, to_json
 from esc_cli.io.sheets import Sheet, column_names
 from esc_cli.io.source import Source
 
@@ -42,7 +42,10 @@ def read(source: Source, options: Options) -> Iterator[Item]:
             raise
         headings = re.split("[\t,;|]", first_line)
         raise no_text_column(source.name, options.text_column, headings) from None
-    return read_texts(sheet.rows(), sheet.headings, source.name, options)
+    rows = sheet.rows()
+    if sheet.delimiter != "\t":  # A space after a comma is only for the eye.
+        rows = ((line, [cell.lstrip(" ") for cell in cells]) for line, cells in rows)
+    return read_texts(rows, sheet.headings, source.name, options)
 
 
 def sample_lines(head: str) -> list[str]:
@@ -78,10 +81,12 @@ class TsvWriter(Writer):
     delimiter: ClassVar[str] = "\t"
     _ours: list[str] = field(default_factory=list)
     _theirs: list[str] = field(default_factory=list)
+    _long_once: LongOnce = field(default_factory=LongOnce)
 
     def sentence(self, sentence: Sentence) -> str:
-        found = list(records([sentence], self.top_k > 1))
-        header = self._header(itertools.chain(shared_fields(sentence), *found))
+        found = list(records_of(sentence, self.top_k > 1, self._long_once))
+        known = () if self._ours else shared_fields(sentence, sentence.metadata)
+        header = self._header(itertools.chain(known, *found))
         return header + _lines(map(self._cells, found), self.delimiter)
 
     def end(self) -> str:

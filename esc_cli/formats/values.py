@@ -83,3 +83,21 @@ def as_strings(
     fields: Mapping[str, Any] | None, taken: Collection[str], legal: Callable[[str], str] = str
 ) -> dict[str, str]:
     return {name: as_string(value) for name, value in renamed(fields, taken, legal).items()}
+
+
+class LongOnce:
+    """Gives fields whole the first time, and after that without their very long values, which
+    would otherwise be written as often as their document has sentences or targets."""
+
+    _LONGEST = 10_000
+
+    def __init__(self) -> None:
+        self._last: object = None
+        self._short: dict[str, Any] = {}
+
+    def __call__(self, fields: dict[str, Any]) -> dict[str, Any]:
+        if fields is self._last:
+            return self._short
+        self._last = fields
+        self._short = {k: v for k, v in fields.items() if len(as_string(v)) <= self._LONGEST}
+        return fields
