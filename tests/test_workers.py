@@ -11,9 +11,11 @@ from helpers import ESC, EXAMPLES, corpus, esc, write
 from esc_cli.document import Sentence, Target
 from esc_cli.errors import InputError
 from esc_cli.formats import output_formats
+from esc_cli.formats.base import render
 from esc_cli.jobs.spec import Spec
 from esc_cli.machine import cores, memory
 from esc_cli.pipeline import pool as pools
+from esc_cli.pipeline import transfer
 from esc_cli.pipeline.pool import Pool, Window
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -193,3 +195,33 @@ def test_a_containers_memory_is_seen(here):
     write("proc/self/cgroup", "0::/\n")
     write("sys/fs/cgroup/memory.max", "900000000\n")
     assert memory(here) == 900_000_000
+
+
+INPUTS = {
+    "own.jsonl": '{"text": "A bank. A river.", "n": NaN, "targets": [{"id": 7, "start": 2, '
+    '"end": 6, "sense": "bank.n.01", "gloss": "my note", "confidence": 1}]}',
+    "other.jsonl": '{"text": "A bank.", "targets": [{"start": 2, "end": 6, "sense": "b1", '
+    '"gloss": "of another inventory", "confidence": 0.5}]}',
+    "a.conllu": "1\thot\thot\tADJ\t_\t_\t_\t_\t_\t_\n"
+    "2\tdogs\tdog\tNOUN\t_\t_\t_\t_\t_\tSense=dog%1:05:00::\n\n",
+    "a.tei.xml": '<TEI xmlns="http://www.tei-c.org/ns/1.0">'
+    "<text><p>A <hi>river</hi> bank.</p></text></TEI>",
+    "a.vrt": '<text id="a">\n<s>\nriver\tNN\triver\nbanks\tNNS\tbank\n</s>\n</text>\n',
+    "a.csv": "text,year\nThe river banks.,1999\n",
+}
+
+
+@pytest.mark.parametrize("name", INPUTS)
+def test_answers_from_another_process_are_written_as_ones_own(single, name):
+    def written(format, elsewhere):
+        spec = Spec(format)
+        window = list(spec.reader().read([str(write(name, INPUTS[name]))]))
+        if elsewhere:
+            answers = transfer.answer(single, transfer.unpack(transfer.pack(window)))
+            transfer.apply(answers, window, single.inventory)
+        else:
+            single.answer(window)
+        return render(spec.writer(), window)
+
+    for format in output_formats():
+        assert written(format, True) == written(format, False)

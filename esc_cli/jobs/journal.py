@@ -22,7 +22,7 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         self._open, self._closed = (path.with_name(path.name + end) for end in (".part", ".done"))
-        self._size = 0
+        self._size, self._unwritten = 0, b""
 
     @property
     def complete(self) -> bool:
@@ -43,15 +43,22 @@ class Journal:
                 yield answers
 
     def append(self, answers: bytes) -> None:
+        """The first record waits for a second, so that a tiny file needs no journal."""
+        first = not (self._size or self._unwritten)
+        self._unwritten += _HEADER.pack(len(answers), zlib.crc32(answers)) + answers
+        if not first:
+            self._write()
+
+    def _write(self) -> None:
         self._open.parent.mkdir(exist_ok=True)
         with io.BufferedWriter(NamedFile(self._open, "a", str(self._open))) as file:
             file.truncate(self._size)
-            self._size += file.write(_HEADER.pack(len(answers), zlib.crc32(answers)) + answers)
+            self._size += file.write(self._unwritten)
+        self._unwritten = b""
 
     def close(self) -> None:
         """Mark it as complete."""
-        self._open.parent.mkdir(exist_ok=True)
+        self._write()
         with naming(self._open):
-            self._open.touch()
             synchronise(self._open)
             self._open.replace(self._closed)
