@@ -101,6 +101,16 @@ def test_all_commands_read_the_senses_of_a_corpus_without_ids(name):
     assert json.loads(piped("stats", "-", "--json", stdin=UNNAMED[name]))["-"]["polysemy"] == 10
 
 
+def test_training_reads_a_corpus_without_ids(here):
+    from esc_cli.training.corpus import load_corpus
+    from esc_cli.training.recipe import CorpusSpec
+
+    for name, text in UNNAMED.items():
+        write(name, text.replace("bank.n.01", SLOPE))
+        [label] = load_corpus(CorpusSpec(path=name), here).labels()
+        assert label.sense.id == SLOPE
+
+
 def test_rounding_is_half_up():
     gold = write("gold", "".join(f"{n} k\n" for n in range(16)))
     assert scored(gold, write("answers", "0 k"))["recall"] == 6.3
