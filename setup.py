@@ -53,7 +53,7 @@ setup(
     packages=[*find_packages(include=["esc_cli*"]), "esc_cli.export", "esc_cli.training"],
     package_dir={"esc_cli": "esc_cli", "esc_cli.export": "export", "esc_cli.training": "training"},
     package_data={
-        "esc_cli": ["py.typed", "models/*.md", "models/*/*", "formats/*.html", "text/*.txt"],
+        "esc_cli": ["py.typed", "models/*.md", "models/*/*", "*/*.html", "*/*.css", "text/*.txt"],
         "esc_cli.training": ["recipes/*.toml", "experiments/*.toml"],
     },
     install_requires=[
@@ -70,6 +70,7 @@ setup(
         "sentencex>=1",
         "tokenizers>=0.21,<1",
         "tqdm>=4.66",
+        "wcwidth>=0.7",
     ],
     extras_require={
         "cuda": [f"onnxruntime-gpu[cuda,cudnn]>=1.27; {HAS_GPU_BUILD}"],

@@ -20,6 +20,8 @@ from esc_cli.io.sink import NamedFile
 
 _COMMANDS = {
     "annotate": "commands.annotate",
+    "count": "commands.count",
+    "find": "commands.find",
     "score": "commands.score",
     "senses": "commands.senses",
     "stats": "commands.stats",

@@ -13,13 +13,20 @@ NOT_IN_INVENTORY, NOT_SELECTED, LOW_CONFIDENCE = (
     "low confidence",
 )
 NO_LEMMA, NO_POS, UNKNOWN_POS = "no lemma", "no part of speech", "unknown part of speech "
+REJECTED = "rejected"
+"""A correction says that no sense is right."""
 
 
 def is_reason(value: object) -> bool:
     """Whether this is one of the reasons for which esc skips a target."""
-    return value in (NOT_IN_INVENTORY, NOT_SELECTED, LOW_CONFIDENCE, NO_LEMMA, NO_POS) or (
-        isinstance(value, str) and value.startswith(UNKNOWN_POS)
-    )
+    return value in (
+        NOT_IN_INVENTORY,
+        NOT_SELECTED,
+        LOW_CONFIDENCE,
+        NO_LEMMA,
+        NO_POS,
+        REJECTED,
+    ) or (isinstance(value, str) and value.startswith(UNKNOWN_POS))
 
 
 class Choice(NamedTuple):

@@ -112,7 +112,13 @@ def test_the_page_is_self_contained_and_text_stays_text():
     esc("annotate", "in.txt", "--inventory", "senses.tsv", "-o", "out.html")
     page = lxml.html.parse("out.html").getroot()
     assert page.find(".//main/p").text_content() == text
-    assert {element.tag for element in page.find(".//main").iter()} == {"main", "h2", "p", "span"}
+    assert {element.tag for element in page.find(".//main").iter()} == {
+        "main",
+        "h2",
+        "small",
+        "p",
+        "span",
+    }
     assert not page.xpath("//*[@src or @href]")
     facts = json.loads(page.xpath("//main//span[@tabindex='0']/@data-esc")[-1])
     assert sorted(sense[2] for sense in facts["senses"]) == ["'\"&amp;", "</span><i>"]

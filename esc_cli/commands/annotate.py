@@ -26,21 +26,6 @@ class _Names(click.Choice[str]):
         return tuple(self._names())
 
 
-def _listed(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(part.strip() for value in values for part in value.split(",") if part.strip())
-
-
-def _parts_of_speech(
-    context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
-) -> tuple[str, ...]:
-    from esc_cli.inventory.base import normal_pos
-
-    tags = _listed(context, parameter, values)
-    if not all(map(normal_pos, tags)):
-        raise click.BadParameter("choose from NOUN, VERB, ADJ and ADV")
-    return tags
-
-
 def _shard(_: click.Context, __: click.Parameter, value: str | None) -> tuple[int, int] | None:
     if value is None:
         return None
@@ -95,17 +80,22 @@ def _shard(_: click.Context, __: click.Parameter, value: str | None) -> tuple[in
 )
 @click.option("--redo", is_flag=True, help="Replace senses that the input already has.")
 @click.option(
+    "--corrections",
+    type=click.Path(dir_okay=False),
+    help="A TSV from esc find or esc annotate, whose senses you have put right.",
+)
+@click.option(
     "--lemma",
     "lemmas",
     multiple=True,
-    callback=_listed,
+    callback=options.listed,
     metavar="LEMMA,...",
     help="Tag only these lemmas.",
 )
 @click.option(
     "--pos",
     multiple=True,
-    callback=_parts_of_speech,
+    callback=options.parts_of_speech,
     metavar="POS,...",
     help="Tag only these parts of speech.",
 )
@@ -142,14 +132,16 @@ def command(
     if (shard or ray) and not into_folder:
         raise click.UsageError("--shard and --ray need a folder for -o, ending in /")
 
+    from esc_cli.formats.terminal import terminal_width
     from esc_cli.jobs import run
     from esc_cli.jobs.spec import Spec
 
+    settings["width"] = terminal_width(output) if format == "table" else None
     spec = Spec(format or (None if into_folder else implied_format(output)) or "xml", **settings)
     bar = not quiet and sys.stderr.isatty() and not (output == "-" and sys.stdout.isatty())
 
     def report(line: str) -> None:
-        if not quiet or line.startswith("Error"):
+        if not quiet or line.startswith(("Error", "Warning")):
             options.note(line)
 
     if not into_folder:
@@ -157,7 +149,7 @@ def command(
         return
     works = run.works_of(spec, inputs, Path(output), shard or (1, 1), ray or 1, report)
     if ray is None:
-        run.run_folder(spec, works, Path(output), bar, report)
+        run.run_folder(spec, works, Path(output), bar, report, whole=shard is None)
         return
     with options.needs_extra("ray"):
         from esc_cli.jobs.cluster import run_on_ray

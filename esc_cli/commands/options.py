@@ -28,6 +28,21 @@ def needs_extra(extra: str) -> Iterator[None]:
         raise MissingExtraError(error.name, extra) from None
 
 
+def listed(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(part.strip() for value in values for part in value.split(",") if part.strip())
+
+
+def parts_of_speech(
+    context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
+) -> tuple[str, ...]:
+    from esc_cli.inventory.base import normal_pos
+
+    tags = listed(context, parameter, values)
+    if not all(map(normal_pos, tags)):
+        raise click.BadParameter("choose from NOUN, VERB, ADJ and ADV")
+    return tags
+
+
 def _device(_: click.Context, __: click.Parameter, value: str) -> str:
     if not re.fullmatch(r"auto|cpu|cuda(:\d+(,\d+)*)?", value.lower()):
         raise click.BadParameter("choose auto, cpu, cuda or cuda:N")

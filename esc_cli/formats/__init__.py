@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _MODULES = (
     "parquet",
     "tei",
+    "concordance",
     "vrt",
     "raganato",
     "jsonl",

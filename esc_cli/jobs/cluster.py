@@ -64,6 +64,7 @@ def run_on_ray(
         spec = replace(spec, device="cuda" if gpus else "cpu", threads=threads)
         spec = replace(spec, model=_absolute(spec.model), inventory=_absolute(spec.inventory))
         spec = replace(spec, add_senses=tuple(map(os.path.abspath, spec.add_senses)))
+        spec = replace(spec, corrections=_absolute(spec.corrections))
         tally = Tally()
         outcomes = _outcomes(spec, works, output.resolve(), actors, gpus, tally)
         conclude(outcomes, lambda: tally.summary(f"{actors} Ray actors on {spec.device}"), report)

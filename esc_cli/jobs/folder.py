@@ -25,7 +25,7 @@ _LAYOUT = 2
 """Of the state files, and of the windows that their journals count."""
 _READING = ("encoding", "input_format", "text_column")
 """A file that failed may need others, so they are recorded with each file, not for the job."""
-_NO_EFFECT = ("threads", "batch_tokens", "add_senses", "inventory_encoding")
+_NO_EFFECT = ("threads", "width", "batch_tokens", "add_senses", "inventory_encoding")
 """On the output, beyond what the inventory's signature shows."""
 
 
@@ -34,6 +34,7 @@ class Folder:
 
     def __init__(self, path: Path, spec: Spec, pool: Pool) -> None:
         self.path, self.spec, self.pool = path, spec, pool
+        self.corrections = spec.read_corrections(pool.annotator)
         manifest = self._manifest()
         reading = [getattr(spec, name, None) for name in _READING if name != "encoding"]
         self._settings = hashlib.sha256(msgspec.json.encode([manifest, reading])).hexdigest()[:16]
@@ -49,6 +50,7 @@ class Folder:
             "layout": _LAYOUT,
             "model": f"{annotator.model.settings.card.name} {annotator.model.signature()}",
             "inventory": annotator.inventory.signature,
+            "corrections": self.corrections and self.corrections.signature,
             "mode": annotator.engine.decider.mode,
             "device": "cuda" if annotator.engine.on_gpu else "cpu",
         }
@@ -82,7 +84,17 @@ class Folder:
 
         def stream() -> Iterator[Window | None]:
             for work in works:
-                tasks.append(Task(work, self.path, self.spec, self._settings, self.pool, wait))
+                tasks.append(
+                    Task(
+                        work,
+                        self.path,
+                        self.spec,
+                        self._settings,
+                        self.pool,
+                        wait,
+                        self.corrections,
+                    )
+                )
                 yield from tasks[-1].windows()
                 yield None
 

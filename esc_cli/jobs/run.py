@@ -50,11 +50,12 @@ def run_streams(
     ]
     writers = {output: spec.writer()} | ({keys: KeyWriter()} if keys else {})
     refuse_overwriting(
-        [*(source.path for source in sources), *spec.dictionaries], [output, *filter(None, [keys])]
+        [*(source.path for source in sources), *spec.other_inputs], [output, *filter(None, [keys])]
     )
     _report_others(others, report)
     try:
         with spec.pool() as pool, counting(bar) as tally, ExitStack() as stack:
+            corrections = spec.read_corrections(pool.annotator)
             outputs = [
                 Output(writer, stack.enter_context(sink(path)), is_stream(path))
                 for path, writer in writers.items()
@@ -62,9 +63,13 @@ def run_streams(
             for window in pool.answer(windows(pool.annotator, spec.reader().read(sources))):
                 if window.error:
                     raise window.error
+                if corrections:
+                    corrections.apply(window.items)
                 for one in outputs:
                     one.write(window.items)
                 tally.count(window.items)
+            if corrections:
+                corrections.conclude(report)
             for one in outputs:
                 one.end()
     except BrokenPipeError:
@@ -92,24 +97,29 @@ def works_of(
     others: list[Path] = []
     works = plan(inputs, output, spec.format, others.append, bool(spec.text_column))
     sources = [work.source.path for work in works]
-    refuse_overwriting([*sources, *spec.dictionaries], [str(output / work.name) for work in works])
+    refuse_overwriting([*sources, *spec.other_inputs], [str(output / work.name) for work in works])
     _report_others(others, report)
     # Shards must agree on the shares, though each may have another number of actors.
     return divided(works, shard[1] if shard[1] > 1 else actors)[shard[0] - 1 :: shard[1]]
 
 
-def run_folder(spec: Spec, works: Sequence[Work], output: Path, bar: bool, report: Report) -> None:
+def run_folder(
+    spec: Spec, works: Sequence[Work], output: Path, bar: bool, report: Report, whole: bool = True
+) -> None:
+    """`whole` is false for a shard."""
     from esc_cli.jobs.folder import Folder
 
     with (
         spec.pool() as pool,
         counting(bar) as tally,
-        closing(Folder(output, spec, pool).annotate(works, tally)) as outcomes,
+        closing((folder := Folder(output, spec, pool)).annotate(works, tally)) as outcomes,
     ):
-        conclude(outcomes, lambda: tally.summary(where(pool)), report)
+        states = conclude(outcomes, lambda: tally.summary(where(pool)), report)
+    if folder.corrections and whole and states == {"written"}:
+        folder.corrections.conclude(report)
 
 
-def conclude(outcomes: Iterable[Outcome], summary: Callable[[], str], report: Report) -> None:
+def conclude(outcomes: Iterable[Outcome], summary: Callable[[], str], report: Report) -> set[State]:
     """Report each failure as it comes, and fail at the end if there was one."""
     states: dict[str, State] = {}
     for name, state, error in outcomes:
@@ -124,3 +134,4 @@ def conclude(outcomes: Iterable[Outcome], summary: Callable[[], str], report: Re
     report(f"{summary()}; files: {files}")
     if failed := counts["failed"]:
         raise EscError(f"{failed:,} of {len(states):,} files failed")
+    return set(counts)

@@ -7,12 +7,15 @@ import sys
 from dataclasses import dataclass, replace
 
 from esc_cli.annotator import Annotator
+from esc_cli.corpus.corrections import Corrections
 from esc_cli.engine.settings import Mode
 from esc_cli.formats import formats, page
 from esc_cli.formats.base import Writer
 from esc_cli.formats.reading import Reader
+from esc_cli.formats.table import TableWriter
 from esc_cli.machine import cores, memory
 from esc_cli.pipeline.pool import Pool
+from esc_cli.pipeline.selection import Selection
 
 _FORKED_BYTES, _FRESH_BYTES = 400_000_000, 1_500_000_000
 """What to allow for a worker that shares the model, and for one with its own and maybe a GPU's."""
@@ -36,6 +39,9 @@ class Spec:
     redo: bool = False
     lemmas: tuple[str, ...] = ()
     pos: tuple[str, ...] = ()
+    corrections: str | None = None
+    width: int | None = None
+    """Of the terminal that a table goes to."""
     device: str = "auto"
     threads: int | None = None
     batch_tokens: int | None = None
@@ -45,8 +51,8 @@ class Spec:
         return self.top_k or (page.RIVALS if self.format == "html" else 1)
 
     @property
-    def dictionaries(self) -> list[str]:
-        return [*filter(None, [self.inventory]), *self.add_senses]
+    def other_inputs(self) -> list[str]:
+        return [*filter(None, [self.inventory, self.corrections]), *self.add_senses]
 
     def annotator(self) -> Annotator:
         return Annotator(
@@ -83,7 +89,13 @@ class Spec:
     def reader(self) -> Reader:
         return Reader(self.input_format, self.encoding, self.text_column)
 
+    def read_corrections(self, annotator: Annotator) -> Corrections | None:
+        path = self.corrections
+        return Corrections(path, annotator.inventory, self.encoding) if path else None
+
     def writer(self) -> Writer:
+        if self.format == "table":
+            return TableWriter(self.ranks, self.width, Selection(self.lemmas, self.pos))
         writer = formats()[self.format].writer
         assert writer
         return writer(self.ranks)

@@ -14,6 +14,7 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
+from esc_cli.corpus.corrections import Corrections
 from esc_cli.errors import DeviceError, EscError, InputError, ModelError
 from esc_cli.io.atomic import naming, synchronise
 from esc_cli.io.sink import writing
@@ -36,10 +37,18 @@ class Task:
     """
 
     def __init__(
-        self, work: Work, folder: Path, spec: Spec, settings: str, pool: Pool, wait: float
+        self,
+        work: Work,
+        folder: Path,
+        spec: Spec,
+        settings: str,
+        pool: Pool,
+        wait: float,
+        corrections: Corrections | None,
     ) -> None:
         self._work, self._folder, self._spec, self._wait = work, folder, spec, wait
         self._annotator, self._settings = pool.annotator, settings
+        self._corrections = corrections
         self._path = folder / work.name
         self._state = folder / STATE / hashlib.sha256(os.fsencode(work.name)).hexdigest()[:24]
         self._held, self._writing = ExitStack(), ExitStack()
@@ -80,7 +89,7 @@ class Task:
                 self._journal.append(window.answers)
                 tally.count(window.items)
             if self._work.shares == 1:
-                self._draft().write(window.items)
+                self._write(window)
 
     def finish(self) -> Outcome:
         if not self._outcome:
@@ -145,6 +154,11 @@ class Task:
             raise EscError(f"{self._path} {objection}; move it away to have it written anew")
         return False
 
+    def _write(self, window: Window) -> None:
+        if self._corrections:
+            self._corrections.apply(window.items)
+        self._draft().write(window.items)
+
     def _draft(self) -> Output:
         """It lies among the state files, where one left by a kill is in nobody's way."""
         if self._output is None:
@@ -170,7 +184,7 @@ class Task:
             for answered in Pool(self._annotator).answer([window]):
                 if answered.error:
                     raise answered.error
-                self._draft().write(answered.items)
+                self._write(answered)
         return self._publish()
 
     def _publish(self) -> None:

@@ -1,0 +1,1 @@
+"""Questions put to tagged text: counts, keyness, concordances and corrections."""

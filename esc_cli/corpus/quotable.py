@@ -1,0 +1,31 @@
+"""How well a sentence would serve a dictionary as an example, after Kilgarriff's GDEX."""
+
+from __future__ import annotations
+
+import re
+
+_SHORTEST, _LONGEST = 8, 22
+"""In words. Outside this range the score falls off gradually."""
+
+_WHOLE = re.compile(r"""["“‘']?[A-Z].*[.?!]["”’']?""", re.DOTALL)
+_LEANS_BACK = re.compile(
+    r"\W*(?:And|But|Or|So|Yet|Then|Thus|However|Also|This|That|These|Those|Such|It|They)\b"
+)
+_CLUTTER = re.compile(r"https?:|www\.|[][(){}<>|\\/_*#@=^~;]|\d+|\b[A-Z]{2,}\b|--|\.\.")
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]")
+_HARD_WORD = re.compile(r"[^\W\d]{11,}")
+
+
+def quotability(text: str) -> float:
+    """From 0 to 1: highest for a short, whole sentence of plain words that stands alone."""
+    text = " ".join(text.split())
+    words = sum(1 for piece in text.split(" ") if len(piece) > 1 or piece.isalpha())
+    score = min(1.0, words / _SHORTEST, _LONGEST / max(words, 1)) ** 2
+    if not _WHOLE.fullmatch(text):
+        score *= 0.2
+    if text.count('"') % 2 or text.count("“") != text.count("”"):
+        score *= 0.5
+    if _LEANS_BACK.match(text):
+        score *= 0.7
+    score *= 0.7 ** len(_CLUTTER.findall(text))
+    return score * 0.9 ** (len(_NAME.findall(text)) + len(_HARD_WORD.findall(text)))
