@@ -140,7 +140,7 @@ class Annotator:
 
     def _candidates(self, target: Target) -> tuple[Sense, ...]:
         """The senses to choose from. If there are none, the target is settled."""
-        if target.skipped == document.REJECTED and not self.redo:
+        if target.skipped in (document.REJECTED, document.NOT_ENGLISH) and not self.redo:
             return ()
         selected = not self._selection or target in self._selection
         senses = self.inventory.candidates(target.lemma, target.pos) if selected else ()

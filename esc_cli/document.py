@@ -15,6 +15,7 @@ NOT_IN_INVENTORY, NOT_SELECTED, LOW_CONFIDENCE = (
 NO_LEMMA, NO_POS, UNKNOWN_POS = "no lemma", "no part of speech", "unknown part of speech "
 REJECTED = "rejected"
 """A correction says that no sense is right."""
+NOT_ENGLISH = "not English"
 
 
 def is_reason(value: object) -> bool:
@@ -26,6 +27,7 @@ def is_reason(value: object) -> bool:
         NO_LEMMA,
         NO_POS,
         REJECTED,
+        NOT_ENGLISH,
     ) or (isinstance(value, str) and value.startswith(UNKNOWN_POS))
 
 

@@ -119,7 +119,9 @@ def test_a_blank_line_ends_a_sentence_and_a_line_end_does_only_on_request():
     ]
 
 
-PARTS = st.sampled_from(["The bank", ". ", " ", "\n", "\r\n", '"', "Mr.", "n't", "?", "\f", "<&"])
+PARTS = st.sampled_from(
+    ["The bank", ". ", " ", "\n", "\r\n", '"', "Mr.", "n't", "?", "\f", "<&", "a-", "and"]
+)
 TEXTS = st.lists(PARTS | st.text(max_size=4), max_size=40).map("".join)
 
 
@@ -130,7 +132,9 @@ def test_offsets_index_the_source_however_it_arrives(text, size):
     for one in whole:
         assert text[one.offset : one.offset + len(one.text)] == one.text
         assert [one.text[start:end] for start, end in one.spans] == one.words
-    assert "".join(word for one in whole for word in one.words) == "".join(text.split())
+    assert "".join("".join(word for one in whole for word in one.words).split()) == "".join(
+        text.split()
+    )
 
 
 def test_a_line_without_any_stop_is_cut_into_bounded_sentences():

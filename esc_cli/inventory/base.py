@@ -40,6 +40,14 @@ def normal_lemma(lemma: str) -> str:
     return "_".join(unicodedata.normalize("NFC", lemma).lower().replace("’", "'").split())
 
 
+def without_accents(lemma: str) -> str:
+    """As WordNet spells `café` and `œuvre`."""
+    if lemma.isascii():
+        return lemma
+    letters = unicodedata.normalize("NFKD", lemma.replace("œ", "oe").replace("æ", "ae"))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
 def normal_key(key: str) -> str:
     """Drop the adjective marker that some corpora leave in a satellite's sense key."""
     return re.sub(r"\((?:a|p|ip)\)(?=:\d\d$)", "", key) if "(" in key else key
@@ -155,5 +163,7 @@ class Inventory(ABC):
 
     def candidates(self, lemma: str, tag: str) -> tuple[Sense, ...]:
         """The senses of a lemma and tag as a corpus spells them."""
-        pos = normal_pos(tag)
-        return self.lookup(normal_lemma(lemma), pos) if pos else ()
+        pos, lemma = normal_pos(tag), normal_lemma(lemma)
+        if not pos:
+            return ()
+        return self.lookup(lemma, pos) or self.lookup(without_accents(lemma), pos)

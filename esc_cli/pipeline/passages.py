@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from esc_cli.document import Sentence, Target
 from esc_cli.engine.question import Question
 from esc_cli.inventory.base import Sense
+from esc_cli.text.spelling import as_read
 
 
 class Passage:
@@ -32,7 +33,7 @@ class Passage:
     def add(self, sentence: Sentence) -> None:
         self._starts[id(sentence)] = len(self.words)
         self.sentences.append(sentence)
-        self.words += sentence.words
+        self.words += map(as_read, sentence.words)
 
     def question(self, sentence: Sentence, target: Target, senses: Sequence[Sense]) -> Question:
         start = self._starts[id(sentence)]

@@ -6,14 +6,15 @@ from collections.abc import Iterable
 
 from esc_cli.document import Target
 from esc_cli.errors import EscError
-from esc_cli.inventory.base import normal_lemma, normal_pos
+from esc_cli.inventory.base import normal_lemma, normal_pos, without_accents
 
 
 class Selection:
     """Takes lists, or strings with commas. An empty selection is false, and has all targets."""
 
     def __init__(self, lemmas: str | Iterable[str] = (), pos: str | Iterable[str] = ()) -> None:
-        self._lemmas = frozenset(map(normal_lemma, _listed(lemmas)))
+        given = list(map(normal_lemma, _listed(lemmas)))
+        self._lemmas = frozenset([*given, *map(without_accents, given)])
         tags = _listed(pos)
         for tag in tags:
             if not normal_pos(tag):

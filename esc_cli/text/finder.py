@@ -4,13 +4,23 @@ from __future__ import annotations
 
 import functools
 
-from esc_cli.document import Analysis, Sentence, Target
-from esc_cli.inventory.base import NOUN, PARTS_OF_SPEECH, Inventory, Sense, normal_lemma, normal_pos
+from esc_cli.document import NOT_ENGLISH, Analysis, Sentence, Target
+from esc_cli.inventory.base import (
+    NOUN,
+    PARTS_OF_SPEECH,
+    Inventory,
+    Sense,
+    normal_lemma,
+    normal_pos,
+    without_accents,
+)
 from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.given_tags import tags_of
+from esc_cli.text.language import is_foreign
 from esc_cli.text.lemmas import Lemma, Lemmatiser
 from esc_cli.text.multiwords import Multiwords, mostly_literal
-from esc_cli.text.tagging import PARTICLE, PROPN, Tag, plain, tag
+from esc_cli.text.spelling import plain, standard
+from esc_cli.text.tagging import PARTICLE, PROPN, Tag, tag
 
 _TITLES = frozenset("mr mrs ms miss mx dr prof sir dame lord lady rev sen rep gov gen".split())
 _ESTABLISHED = 15
@@ -20,6 +30,16 @@ _ESTABLISHED = 15
 @functools.lru_cache(maxsize=30_000)
 def _form(word: str) -> str:
     return normal_lemma(plain(word))
+
+
+def _classified(word: str, tagged: Tag) -> Tag:
+    """A word that a tagger could not place, being rare, is most likely a noun."""
+    rare = tagged.pos == "X" and not tagged.given and len(word) > 3 and word[1:].islower()
+    return (
+        tagged._replace(pos=NOUN if word.islower() else PROPN)
+        if rare and word.isalpha()
+        else tagged
+    )
 
 
 class Finder:
@@ -36,7 +56,14 @@ class Finder:
         """Find targets around the given ones. Their ids end in the number of their first word."""
         words, given = sentence.words, sentence.analysis
         tags = tags_of(words, given) if given else tag(words)
-        forms = [_form(word) for word in words]
+        forms = [
+            _form(parts[0] if parts else one)
+            for one, parts in zip(words, standard(words), strict=True)
+        ]
+        tags = [_classified(*word) for word in zip(words, tags, strict=True)]
+        tagged = any(one.given for one in tags)
+        foreign = not tagged and is_foreign(words, forms, self._has)
+        unaccented = forms if "".join(forms).isascii() else list(map(without_accents, forms))
         self.complete(sentence, tags)
         ids = {one.id for one in sentence.targets}
         taken = {index for one in sentence.targets for index in range(one.first, one.stop)}
@@ -44,6 +71,8 @@ class Finder:
         while index < len(words):
             stop, found = index + 1, None
             several = self.multiwords.at(forms, tags, index)
+            if not several and unaccented is not forms:
+                several = self.multiwords.at(unaccented, tags, index)
             if several:
                 particles.add(several.particle)
             if several and taken.isdisjoint(range(index, several.stop)):
@@ -56,10 +85,10 @@ class Finder:
             if found and not self._is_name(found, words, tags, index, stop):
                 target = Target(sentence.target_id(index), found.lemma, found.pos, index, stop)
                 target.id += "b" * (target.id in ids)
-                if given and normal_lemma(given[index].lemma) == found.lemma:
+                if given and found.lemma in _spellings(given[index].lemma):
                     target.lemma = given[index].lemma
                 target.other_lemmas, target.proper, target.found = found.others, proper, True
-                target.numbered = True
+                target.numbered, target.skipped = True, NOT_ENGLISH if foreign else None
                 sentence.targets.append(target)
             index = stop
         if taken:
@@ -71,6 +100,12 @@ class Finder:
             if one.pos or one.fine:
                 sentence.analysis[index] = one._replace(lemma=sentence.analysis[index].lemma)
         return sentence
+
+    def _has(self, form: str) -> bool:
+        """Whether the user's own dictionary has the word."""
+        return not self.inventory.built_in and any(
+            self.lemmatiser.as_pos(form, pos) for pos in PARTS_OF_SPEECH
+        )
 
     def _analyse(self, form: str, tagged: Tag) -> Analysis:
         """Of a word by itself, so the same whichever words are targets."""
@@ -130,6 +165,10 @@ class Finder:
     def _is_first_name(self, word: str, tagged: Tag) -> bool:
         senses = [sense for sense in wordnet().lookup(_form(word), NOUN) if sense.capitalised]
         return tagged.pos == PROPN and (not senses or _is_person(senses[0]))
+
+
+def _spellings(lemma: str) -> tuple[str, str]:
+    return normal_lemma(lemma), without_accents(normal_lemma(lemma))
 
 
 def _is_person(sense: Sense) -> bool:

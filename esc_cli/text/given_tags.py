@@ -8,7 +8,8 @@ import re
 from esc_cli.document import Analysis
 from esc_cli.inventory.base import ADJ, ADV, NOUN, VERB, normal_pos
 from esc_cli.text.morphology import base_forms
-from esc_cli.text.tagging import AUX, PARTICLE, PROPN, Tag, plain, tag
+from esc_cli.text.spelling import plain
+from esc_cli.text.tagging import AUX, PARTICLE, PROPN, Tag, tag
 
 # Universal, Penn, TreeTagger, CLAWS5 and CLAWS7 tags. The first pattern that matches counts.
 _TAG_SETS = {

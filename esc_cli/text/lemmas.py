@@ -15,9 +15,11 @@ from esc_cli.inventory.base import (
     Inventory,
     Sense,
     normal_lemma,
+    without_accents,
 )
 from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.morphology import base_forms
+from esc_cli.text.spelling import plain
 from esc_cli.text.tagging import PARTICLE, PROPN, Tag
 
 # Where the inventory lacks a word in the tagger's part of speech, the tagger is probably wrong.
@@ -47,8 +49,8 @@ class Lemmatiser:
         tried = _TRIED.get(tag.pos, ())
         tried = tried[:1] if tag.given else tried
         if tag.lemma:
-            lemma = normal_lemma(tag.lemma)
-            return next((Lemma(lemma, p) for p in tried if self.inventory.lookup(lemma, p)), None)
+            known = (self.inventory.candidates(tag.lemma, pos) for pos in tried)
+            return next((Lemma(one[0].lemma, one[0].pos) for one in known if one), None)
         for pos in tried:
             if found := self.as_pos(form, pos, tag.inflected):
                 return found
@@ -58,16 +60,15 @@ class Lemmatiser:
 
     def as_pos(self, form: str, pos: str, inflected: bool = False) -> Lemma | None:
         """Words may be joined by a hyphen, a space or nothing, otherwise than in the lemma."""
-        for spelling in dict.fromkeys(
-            [form, *(re.sub("[-_]", joint, form) for joint in ("_", "-", ""))]
-        ):
+        joined = [form, *(re.sub("[-_]", joint, form) for joint in ("_", "-", ""))]
+        for spelling in dict.fromkeys([*joined, *map(without_accents, joined)]):
             bases = dict.fromkeys(_bases(spelling, pos, self.inventory))
             if known := [lemma for lemma in bases if self.inventory.lookup(lemma, pos)]:
                 break
         if len(known) < 2:
             return Lemma(known[0], pos) if known else None
-        if known[0] == form and not inflected and pos != VERB:
-            return Lemma(form, pos)
+        if known[0] in (form, without_accents(form)) and not inflected and pos != VERB:
+            return Lemma(known[0], pos)
         if known[0] == form and inflected and pos == VERB:
             known = known[1:]
         best = max(known, key=lambda lemma: sum(s.count for s in self.inventory.lookup(lemma, pos)))
@@ -92,10 +93,14 @@ def _bases(form: str, pos: str, inventory: Inventory) -> list[str]:
 
 def senses_of(word: str, inventory: Inventory) -> list[Sense]:
     """All senses of a word as it is typed, and of the lemmas that it may be a form of."""
-    form = normal_lemma(word)
-    return [
-        sense
-        for pos in PARTS_OF_SPEECH
-        for lemma in dict.fromkeys(_bases(form, pos, inventory))
-        for sense in inventory.lookup(lemma, pos)
-    ]
+    form = normal_lemma(plain(word))
+    found = (
+        [
+            sense
+            for pos in PARTS_OF_SPEECH
+            for lemma in dict.fromkeys(_bases(spelling, pos, inventory))
+            for sense in inventory.lookup(lemma, pos)
+        ]
+        for spelling in (form, without_accents(form))
+    )
+    return next(filter(None, found), [])

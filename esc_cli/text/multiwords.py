@@ -96,9 +96,11 @@ class Multiwords:
         """The entries that may start with `form`, by their second word."""
         found: dict[str, list[tuple[str, str, list[str]]]] = {}
         for first in _bases(form):
-            for joint in "_'":
+            for joint in "_'/-":
                 for lemma, pos in self.inventory.starting_with(first + joint):
                     parts = split_words(lemma.replace("_", " "))
+                    if joint == "-":  # Only such as `court-martial` are also written apart.
+                        parts = lemma.split("-") if _written_apart(lemma, pos) else []
                     if len(parts) > 1 and parts[0] == first:
                         found.setdefault(parts[1], []).append((lemma, pos, parts))
         return found
@@ -109,11 +111,30 @@ def _bases(form: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(base_forms(form, VERB) + base_forms(form, NOUN)))
 
 
+def _written_apart(lemma: str, pos: str) -> bool:
+    parts = lemma.split("-")
+    return parts[-1] not in _PARTICLES | _PREPOSITIONS_TOO and _leads(parts, pos)
+
+
+def _leads(parts: list[str], pos: str) -> bool:
+    """Whether a noun of two words has its head first, as `attorney general` has.
+
+    It does if the second is an adjective, and the whole is a kind of what the first word is.
+    """
+    english = wordnet()
+    if pos != NOUN or len(parts) != 2 or not english.lookup(parts[1], ADJ):
+        return False
+    whole = english.lookup("_".join(parts), NOUN) or english.lookup("-".join(parts), NOUN)
+    kinds = {sense.supersense for sense in english.lookup(parts[0], NOUN)[:1]}
+    return bool(kinds) and (not whole or any(sense.supersense in kinds for sense in whole))
+
+
 def _spelled(parts: list[str], forms: list[str], pos: str) -> bool:
     """Any one word may be inflected, but a verb only on its first and a noun on its head."""
     if len(forms) < len(parts):
         return False
-    heads = {VERB: (0,), NOUN: (len(parts) - 1, 0 if len(parts) > 2 else -1)}.get(pos, ())
+    first = 0 if len(parts) > 2 or _leads(parts, pos) else -1
+    heads = {VERB: (0,), NOUN: (len(parts) - 1, first)}.get(pos, ())
     return all(
         part == form or (number in heads and part in base_forms(form, pos))
         for number, (part, form) in enumerate(zip(parts, forms, strict=True))

@@ -10,15 +10,17 @@ from sentencex import get_sentence_boundaries
 
 from esc_cli import limits
 from esc_cli.document import Pause, Sentence
-from esc_cli.text.tokens import word_spans
+from esc_cli.text.tokens import LINE_END_HYPHEN, word_spans
 
 _BLOCK = 5000
 """Words that are split at a time. A sentence with no end in sight is cut after so many."""
 _MAX_GAP = 1000
 """More white space than this ends a paragraph."""
 
-_ENCLOSING = frozenset([*"\"'“”‘’«»()[]{}", "``", "''"])
+_ENCLOSING = frozenset([*"\"'“”‘’«»()[]{}_*", "**", "``", "''"])
 _LINE_END = re.compile(r"\r\n?|[\n\x85\u2028]")
+_BROKEN = re.compile(rf"{LINE_END_HYPHEN}\Z")
+_OPEN_END = re.compile(rf"(?:{LINE_END_HYPHEN}|[-‐\u00ad][ \t]{{1,20}})\Z")
 _ALWAYS_ENDS = re.compile(r"[\f\u2029]")
 
 
@@ -54,9 +56,9 @@ class _Splitter:
     def feed(self, piece: str) -> Iterator[Sentence]:
         self.text += piece
         fresh = self.text[self.read - self.base :]
-        unfinished = "" if fresh[-1].isspace() else fresh.rsplit(None, 1)[-1]
+        unfinished = self._unfinished(fresh)
         fresh = fresh[: len(fresh) - len(unfinished)]
-        for start, end in word_spans(fresh):
+        for start, end in word_spans(fresh, self.by_line):
             if end - start > limits.MAX_WORD_CHARACTERS:
                 raise limits.too_long_word(self.source, self.line + fresh.count("\n", 0, start))
             spans = self.spans
@@ -73,6 +75,15 @@ class _Splitter:
             yield from self._end_paragraph()
         keep = self.spans[0][0] if self.spans else self.read
         self.text, self.base = self.text[keep - self.base :], keep
+
+    def _unfinished(self, fresh: str) -> str:
+        """The last word, if more of it may come: also after a hyphen at the end of a line."""
+        if fresh[-1].isspace() and (self.by_line or not _OPEN_END.search(fresh[-110:])):
+            return ""
+        start = _last_word(fresh, len(fresh))
+        while not self.by_line and _BROKEN.search(fresh, max(0, start - 110), start):
+            start = _last_word(fresh, start)
+        return fresh[start:]
 
     def _end_paragraph(self) -> list[Sentence]:
         sentences = self.take(len(self.spans), whole=True)
@@ -116,6 +127,15 @@ class _Splitter:
             return False
         breaks = len(_LINE_END.findall(gap))
         return breaks > (not self.by_line) or len(gap) > _MAX_GAP or bool(_ALWAYS_ENDS.search(gap))
+
+
+def _last_word(text: str, end: int) -> int:
+    """Where the last run of characters other than white space starts, before `end`."""
+    while end and text[end - 1].isspace():
+        end -= 1
+    while end and not text[end - 1].isspace():
+        end -= 1
+    return end
 
 
 def sentence_starts(words: list[str], spans: list[tuple[int, int]]) -> list[int]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import unicodedata
+import itertools
 from typing import NamedTuple
 
-from esc_cli.inventory.base import ADJ, ADV, NOUN, VERB
+from esc_cli.inventory.base import ADJ, ADV, NOUN, VERB, without_accents
 from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.claws import tagger
+from esc_cli.text.spelling import plain, standard
 from esc_cli.text.word_classes import corrected
 
 PROPN, AUX, PARTICLE = "PROPN", "AUX", "PRT"
@@ -53,12 +54,6 @@ _QUANTITIES = frozenset(
     "several some such".split()
 )
 _PARTICIPLES = frozenset("concerning considering excluding including regarding".split())
-_PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "‐": "-", "‑": "-", "\u00ad": ""})
-
-
-def plain(word: str) -> str:
-    """The word with typewriter quotes and hyphens."""
-    return word if word.isascii() else unicodedata.normalize("NFC", word).translate(_PLAIN) or word
 
 
 def claws_tags(words: list[str]) -> tuple[list[str], list[str]]:
@@ -71,9 +66,17 @@ def claws_tags(words: list[str]) -> tuple[list[str], list[str]]:
 
 
 def tag(words: list[str]) -> list[Tag]:
-    forms, tags = claws_tags(words)
+    """The tagger reads standard spelling. A word that stands for two has the tag of the verb."""
+    spelled = standard(words)
+    read = [without_accents(part) or part for parts in spelled for part in parts]
+    forms, tags = claws_tags(read) if read else ([], [])
     tags = corrected(forms, tags)
-    return [_universal(form, tags, index) for index, form in enumerate(forms)]
+    starts = itertools.accumulate(map(len, spelled), initial=0)
+    return [
+        _universal(forms[index], tags, index) if parts else Tag("PUNCT")
+        for parts, start in zip(spelled, starts, strict=False)
+        for index in [start + (len(parts) > 1 and parts[1].startswith("'"))]
+    ]
 
 
 def _universal(form: str, tags: list[str], index: int) -> Tag:

@@ -6,30 +6,52 @@ import re
 
 Span = tuple[int, int]
 
-_LETTER = r"[\w\u0300-\u036f\u00ad]"
-_CLITIC = rf"(?:n['’]t|['’](?:s|re|ve|ll|d|m))(?!{_LETTER})"
+_LETTER = r"[^\W_]"
+_CLITIC = rf"(?:n't|'(?:s|re|ve|ll|d|m))(?!{_LETTER})"
+# After a full stop with no space, these start a sentence and do not end a file's name.
+_OPENERS = "a|i|it|is|in|if|he|we|so|my|the|and|but|she|you|then|they|this|that|what|when"
 _WORD = re.compile(
     rf"""
-      (?:https?://|www\.)\S*[\w/]
+      (?!cannot)[a-z]++(?!\S)
+    | (?:https?://|www\.)\S*{_LETTER}/?
+    | (?:{_LETTER}[\w.+-]{{0,63}})?@{_LETTER}(?:[\w.-]*{_LETTER})?
+    | (?<!\S)~?(?:/\.?\w[\w.-]*){{2,}}(?<!\.)/?
     | (?:[^\W\d_]\.){{2,}}
     | (?-i:Mrs?|Ms|Dr|Prof|Rev|Sen|Rep|Gov|Gen|St|Jr|Sr|Inc|Corp|Co|Ltd|vs)\.
     | \d+(?:[.,:]\d+)+
+    | {_LETTER}[\w-]{{1,63}}+(?:\.[\w-]{{1,63}}){{0,4}}
+      \.(?!(?:{_OPENERS})\b)(?-i:[a-z][a-z\d]{{1,3}})(?![\w'])
     | can(?=not\b)
     | {_CLITIC}
-    | {_LETTER}+?(?=n['’]t\b)
-    | {_LETTER}+(?:(?!{_CLITIC})[-‐‑&'’]{_LETTER}+)*
-    | --+ | \.\.+ | `` | '' | \S
+    | {_LETTER}+?(?=n't(?!{_LETTER}))
+    | {_LETTER}+(?:(?!{_CLITIC})(?:[-‐‑&']|_+){_LETTER}+)*
+    | --+ | \.\.+ | `` | '' | _+ | \*+ | \S
     """,
     re.VERBOSE | re.IGNORECASE,
 )
 
+_MARK = re.compile("[\u0300-\u036f\u00ad]")
+_APOSTROPHE = re.compile(rf"[’´`ʼ′](?:(?<={_LETTER}.)(?={_LETTER})|(?=(?:s|re|ve|ll|d|m)\b)(?<=’))")
+LINE_END_HYPHEN = r"[-‐\u00ad](?<=[^\W\d_].)[ \t]{0,20}(?:\r\n?|\n)[ \t]{0,80}"
+_BROKEN_WORD = re.compile(rf"{LINE_END_HYPHEN}(?=[^\W\d_])(?!(?:and|or|to)\s)")
 
-def word_spans(text: str) -> list[Span]:
-    return [match.span() for match in _WORD.finditer(text)]
+
+def _masked(text: str, by_line: bool) -> str:
+    """As long as the text, with letters or `'` for all else that may stand within a word."""
+    if not by_line and ("\n" in text or "\r" in text):
+        text = _BROKEN_WORD.sub(lambda gap: "-" + "x" * (len(gap[0]) - 1), text)
+    if not text.isascii():
+        text = _MARK.sub("x", text)
+    return text if text.isascii() and "`" not in text else _APOSTROPHE.sub("'", text)
+
+
+def word_spans(text: str, by_line: bool = False) -> list[Span]:
+    """A word goes on after a hyphen at the end of a line, unless each line stands alone."""
+    return [match.span() for match in _WORD.finditer(_masked(text, by_line))]
 
 
 def split_words(text: str) -> list[str]:
-    return _WORD.findall(text)
+    return [text[start:end] for start, end in word_spans(text)]
 
 
 def words_around(text: str, marked: list[Span]) -> tuple[list[Span], list[Span]]:
