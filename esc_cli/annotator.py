@@ -61,7 +61,7 @@ class Annotator:
         self.model = Model(None if model is None else os.fspath(model))
         self.engine = load_engine(self.model, mode, Hardware(device, threads, batch_tokens))
         self.top_k, self.min_confidence, self.redo = top_k, min_confidence, redo
-        self._find = Find(self.inventory)
+        self.find = Find(self.inventory)
         self._again = functools.partial(
             Annotator,
             model,
@@ -119,7 +119,7 @@ class Annotator:
 
     def answer(self, window: list[Item]) -> list[Item]:
         """Find and settle the targets of one window, in place."""
-        sentences = [self._find(item) for item in window if isinstance(item, Sentence)]
+        sentences = [self.find(item) for item in window if isinstance(item, Sentence)]
         asked, questions = [], []
         for passage in passages(sentences, self.engine.passage_words):
             for sentence in passage.sentences:

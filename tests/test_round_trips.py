@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from esc_cli import Sentence, Target
 from esc_cli.formats import formats
-from esc_cli.formats.base import render
 from esc_cli.formats.reading import Reader
+from esc_cli.jobs.output import Output
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -77,9 +77,11 @@ def facts(sentences):
 
 
 def saved(annotator, items, format, path):
-    writer = formats()[format].writer()
-    windows = [render(writer, window) for window in annotator.windows(items)]
-    path.write_bytes(b"".join([writer.begin().encode(), *windows, writer.end().encode()]))
+    with path.open("wb") as file:
+        output = Output(formats()[format].writer(), file)
+        for window in annotator.windows(items):
+            output.write(window)
+        output.end()
     return str(path)
 
 
@@ -113,6 +115,23 @@ def test_a_ranking_survives_conversion(name):
     assert again["targets"][0]["ranking"] == json.loads(first)["targets"][0]["ranking"]
 
 
+@pytest.mark.parametrize("name", ["tsv", "csv", "parquet"])
+@settings(max_examples=15, phases=[Phase.generate])
+@given(DOCUMENTS)
+def test_a_table_holds_every_target(annotator, tmp_path_factory, name, documents):
+    def rows(sentences):
+        return [
+            (one.document, t.id, one.in_context(t, 0)[1], t.lemma, t.pos, t.sense, t.skipped)
+            for one in sentences
+            for t in one.targets
+        ]
+
+    original = list(annotator.sentences(built(documents)))
+    expected = rows(original)
+    path = saved(annotator, original, name, tmp_path_factory.getbasetemp() / f"table.{name}")
+    assert rows(annotator.file(path)) == expected
+
+
 def test_names_that_a_format_cannot_have_are_changed_and_their_values_kept():
     record = {"id": "a", "text": "A river.", "first name": "Jo", "first_name": "Al", "2": [1, None]}
     output = esc("annotate", write("in.jsonl", json.dumps(record))).stdout
@@ -125,7 +144,7 @@ def test_all_scores_the_same_from_every_format():
     gold = DATA / "eval/ALL.gold.key.txt"
     esc("annotate", DATA / "eval/ALL.data.xml", "--mode", "fast", "-o", "0.xml", "--keys", "0.key")
     expected, path = scored(gold, "0.key")["f1"], "0.xml"
-    for name in ["conllu", "vrt", "jsonl", "xml"]:
+    for name in ["conllu", "vrt", "jsonl", "xml", "csv", "parquet", "tsv"]:
         result = esc("annotate", path, "-o", f"1.{name}", "--keys", "1.key")
         assert re.match("7,253 targets: 0 tagged, 7,253 kept", result.stderr)
         path = f"1.{name}"

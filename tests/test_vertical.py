@@ -67,3 +67,20 @@ def test_text_becomes_well_nested_elements():
 def test_a_row_with_more_columns_than_declared_is_an_error():
     text = "<!-- #vrt positional-attributes: word pos -->\nriver\tNN\triver\n"
     assert "in.vrt:2: expected a tag, or a word" in failure("annotate", write("in.vrt", text))
+
+
+def test_tagged_jsonl_gives_what_its_text_does():
+    esc(
+        "annotate",
+        write("in/a.b.txt", "The children were at the river."),
+        "-o",
+        "out/",
+        "-f",
+        "jsonl",
+    )
+    direct, later = (
+        [line.split("\t")[:4] for line in esc("annotate", path, "-f", "vrt").stdout.splitlines()]
+        for path in ("in", "out")
+    )
+    assert [row for row in later if row[1:]] == [row for row in direct if row[1:]]
+    assert later[1][0].startswith('<text id="a_b" esc_id="a.b" ')

@@ -64,6 +64,8 @@ class Format:
     writer: type[Writer] | None = None
     tabular: bool = False
     """It is read by `--text-column`."""
+    analysed: bool = False
+    """It has a lemma and a tag for every word, which are found where the input has none."""
 
 
 def cannot_merge(file: str | None, difference: str) -> EscError:

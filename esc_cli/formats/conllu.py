@@ -287,4 +287,6 @@ _START = (
     r"(#[^\r\n]*[\r\n]+)*+\d+(-\d+)?(\t[^\t\r\n]*){9}"
     r"|#\s*(sent_id|text\s*=|newdoc|global\.columns)"
 )
-FORMAT = Format("conllu", (".conllu", ".conllup"), starts_with(_START), read, ConlluWriter)
+FORMAT = Format(
+    "conllu", (".conllu", ".conllup"), starts_with(_START), read, ConlluWriter, analysed=True
+)

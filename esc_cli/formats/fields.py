@@ -22,14 +22,6 @@ def spelled(confidence: float | None) -> str:
     return "" if confidence is None else f"{confidence:.3f}"
 
 
-def read_confidence(text: str | None) -> float | None:
-    """Another tool's confidence may be a word such as `high`, which esc has no use for."""
-    try:
-        return float(text or "")
-    except ValueError:
-        return None
-
-
 def spelled_ranking(target: Target, separator: str = " ") -> str:
     return separator.join(f"{sense.id}={spelled(chance)}" for sense, chance in target.ranking)
 

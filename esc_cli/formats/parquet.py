@@ -14,6 +14,7 @@ import msgspec
 
 from esc_cli.document import Item, Sentence
 from esc_cli.errors import InputError, MissingExtraError
+from esc_cli.formats import concordance
 from esc_cli.formats.base import Format, Options, Writer, starts_with
 from esc_cli.formats.rows import own_columns, read_texts, records_of
 from esc_cli.formats.values import LongOnce, as_string, from_json, to_json
@@ -47,7 +48,9 @@ def read(source: Source, options: Options) -> Iterator[Item]:
             batches = table.iter_batches(_ROWS_READ, use_threads=False)
             columns = ([column.to_pylist() for column in batch.columns] for batch in batches)
             rows = enumerate((row for one in columns for row in zip(*one, strict=True)), 1)
-            yield from read_texts(rows, headings, source.name, options)
+            is_ours = concordance.is_header(headings) and not options.text_column
+            read_rows = concordance.read_cells if is_ours else read_texts
+            yield from read_rows(rows, headings, source.name, options)
         except (arrow.ArrowException, OSError) as error:
             raise InputError(
                 source.name, None, f"bad Parquet: {str(error).splitlines()[0]}"

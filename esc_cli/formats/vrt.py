@@ -137,7 +137,8 @@ class _Reader:
             if self.options.merged_from and "file" not in attributes:
                 line = line.rstrip()[:-1] + start_tag("", {"file": self.options.merged_from})[1:]
             default = self.options.document + f".{self.documents}" * bool(self.documents)
-            self.document, self.metadata = attributes.pop("id", "") or default, attributes
+            given = attributes.pop("id", "")
+            self.document, self.metadata = attributes.pop("esc_id", given) or default, attributes
             self.starts_document, self.documents = True, self.documents + 1
         return line
 
@@ -277,7 +278,11 @@ class VrtWriter(Writer):
     def _enter(self, sentence: Sentence) -> str:
         tags = ""
         if sentence.starts_document or sentence.document != self._document or not self._open:
-            attributes = {"id": sentence.document} | own_attributes(sentence.metadata, "id")
+            # CQPweb takes only letters, digits and underscores.
+            attributes = {"id": re.sub(r"[^A-Za-z0-9]", "_", sentence.document)}
+            if attributes["id"] != sentence.document:
+                attributes["esc_id"] = sentence.document
+            attributes |= own_attributes(sentence.metadata, "id", "esc_id")
             tags = self._close(0) + _tag_line("text", attributes) + "\n"
             self._open, self._document = ["text"], sentence.document
         if sentence.starts_paragraph:
@@ -322,4 +327,4 @@ def _block(sentence: Sentence) -> _Block:
     return block
 
 
-FORMAT = Format("vrt", (".vrt", ".vert"), _is_vertical, read, VrtWriter)
+FORMAT = Format("vrt", (".vrt", ".vert"), _is_vertical, read, VrtWriter, analysed=True)

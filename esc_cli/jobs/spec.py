@@ -55,7 +55,7 @@ class Spec:
         return [*filter(None, [self.inventory, self.corrections]), *self.add_senses]
 
     def annotator(self) -> Annotator:
-        return Annotator(
+        annotator = Annotator(
             self.model,
             mode=self.mode,
             device=self.device,
@@ -70,6 +70,8 @@ class Spec:
             lemmas=self.lemmas,
             pos=self.pos,
         )
+        annotator.find.analyses = formats()[self.format].analysed
+        return annotator
 
     def pool(self) -> Pool:
         """Each thread is a process, so that Python's share of the work is divided too."""

@@ -19,6 +19,8 @@ class Find:
 
     def __init__(self, inventory: Inventory) -> None:
         self.inventory = inventory
+        self.analyses = False
+        """Whether the words around targets that JSONL or a table marks get lemmas and tags too."""
 
     @functools.cached_property
     def _finder(self) -> Finder:
@@ -31,6 +33,8 @@ class Find:
             self._finder.fill(sentence)
         elif sentence.needs and not all(one.lemma and one.pos for one in sentence.targets):
             self._finder.complete(sentence)
+        if self.analyses and sentence.needs == "lemmas":
+            self._finder.analyse(sentence)
         return sentence
 
 

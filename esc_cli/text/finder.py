@@ -101,6 +101,14 @@ class Finder:
                 sentence.analysis[index] = one._replace(lemma=sentence.analysis[index].lemma)
         return sentence
 
+    def analyse(self, sentence: Sentence) -> None:
+        """Give every word a lemma and tag, and a target of one word those that it has."""
+        pairs = zip(map(_form, sentence.words), tag(sentence.words), strict=True)
+        sentence.analysis = [self._analysis(form, one) for form, one in pairs]
+        for target in sentence.targets:
+            if target.stop - target.first == 1:
+                sentence.analysis[target.first] = Analysis(target.lemma, target.pos)
+
     def _has(self, form: str) -> bool:
         """Whether the user's own dictionary has the word."""
         return not self.inventory.built_in and any(
