@@ -7,7 +7,10 @@ import pytest
 from helpers import esc, failure, scored, targets, write
 from tagged import DOG, EAT, MONEY, SLOPE, jsonl, rows
 
+from esc_cli.formats.answers import gold_of
 from esc_cli.formats.reading import Reader
+from esc_cli.inventory.wordnet import wordnet
+from esc_cli.pipeline.find import sentences_with_targets
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -48,6 +51,7 @@ def corrected(*options):
         {"delimiter": ",", "quoting": csv.QUOTE_ALL},
         {"encoding": "utf-16"},
         {"above": "Checked by Ann\r\n\r\n"},
+        {"columns": ["id", "word", "right", "sense", "confidence"]},
         {"columns": ["note", "sense", "confidence", "right", "word", "left", "id"]},
     ],
 )
@@ -107,6 +111,11 @@ def test_a_row_that_meets_no_target_is_reported_even_when_quiet(found):
     assert result.stderr.startswith("Warning: fixes.tsv:4: no target") and SLOPE in result.stdout
 
 
+def test_a_row_with_less_context_still_meets_its_target(found):
+    save([found[1] | {"sense": SLOPE, "left": "on the", "right": ""}])
+    assert corrected()[1] == (SLOPE, None)
+
+
 def test_the_corrections_are_never_overwritten(found):
     options = "--corrections", save(found), "-o", "fixes.tsv"
     assert "is also an input" in failure("annotate", "a.jsonl", *options)
@@ -133,3 +142,11 @@ def test_a_concordance_reads_as_a_corpus(found):
     assert sentence.words[target.first : target.stop] == ["bank"]
     assert (target.id, target.sense, target.confidence) == (found[1]["id"], SLOPE, 0.4)
     assert sentence.fields == {"Checked by": "Ann"}
+
+
+def test_training_takes_a_concordance_as_its_corpus(found):
+    (sentence,) = sentences_with_targets(str(save([found[1] | {"sense": SLOPE}])), wordnet())
+    assert [(one.lemma, one.pos, one.sense) for one in sentence.targets] == [
+        ("bank", "NOUN", SLOPE)
+    ]
+    assert gold_of("fixes.tsv") == {found[1]["id"]: {SLOPE}}

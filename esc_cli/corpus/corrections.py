@@ -11,15 +11,14 @@ from esc_cli.document import REJECTED, Item, Sentence, Target
 from esc_cli.errors import InputError
 from esc_cli.formats.concordance import Row, read_rows
 from esc_cli.formats.rows import CONTEXT_WORDS
-from esc_cli.inventory.base import PARTS_OF_SPEECH, Inventory, Sense, normal_pos
+from esc_cli.inventory.base import PARTS_OF_SPEECH, Inventory, Sense, normal_lemma, normal_pos
 from esc_cli.io.source import Source
 from esc_cli.text.lemmas import senses_of
 
+_COLUMNS = "id left word right lemma sense confidence skipped file".split()
 _PLACE_IN_DOCUMENT = re.compile(r"s\d+\.t\d+$")
 _LETTERS_COMPARED = 20
 """On either side of a target."""
-
-_Context = tuple[str, str, str]
 
 
 class Corrections:
@@ -32,20 +31,19 @@ class Corrections:
     def __init__(self, path: str, inventory: Inventory, encoding: str = "utf-8") -> None:
         source = Source(path, encoding)
         self._name, self._inventory = source.name, inventory
-        self._rows: dict[tuple[str, _Context | None], list[Row]] = {}
+        self._by_id: dict[str, list[Row]] = {}
+        self._by_place: dict[tuple[str, str], list[Row]] = {}
         self._unmatched: dict[int, str] = {}
         self._outcomes: Counter[str] = Counter()
+        digest = hashlib.sha256()
         for row in read_rows(source, ("id", "sense")):
-            if row.cell("left") or row.cell("right"):
-                context = _context(row.cell("left"), row.cell("word"), row.cell("right"))
-                key: tuple[str, _Context | None] = _place(row.cell("id")), context
-            else:
-                key = row.cell("id"), None
-            self._rows.setdefault(key, []).append(row)
+            row = Row(row.line, {name: row.cell(name) for name in _COLUMNS}, {})
+            digest.update(repr(row.cells).encode())
+            self._by_id.setdefault(row.cell("id"), []).append(row)
+            if row.cell("file") and row.cell("word"):
+                self._by_place.setdefault(_place(row.cell("id"), row.cell("file")), []).append(row)
             self._unmatched[row.line] = row.cell("id")
-        self.signature = hashlib.sha256(repr(self._rows).encode()).hexdigest()[:16]
-        self._size = len(self._unmatched)
-        self._places = {place for place, _ in self._rows}
+        self.signature, self._size = digest.hexdigest()[:16], len(self._unmatched)
 
     def apply(self, items: Iterable[Item]) -> None:
         """Correct the targets of sentences that have been answered."""
@@ -70,18 +68,14 @@ class Corrections:
         report(f"corrections: {done or 'nothing to change'}")
 
     def _rows_for(self, sentence: Sentence, target: Target) -> list[Row]:
-        place = _place(target.id)
-        if place not in self._places and target.id not in self._places:
-            return []
-        context = _context(*sentence.in_context(target, CONTEXT_WORDS))
         file = str(sentence.metadata.get("file", ""))
-        rows = [
+        renamed = self._by_place.get(_place(target.id, file), ())
+        rows = self._by_id.get(target.id, []) + [
             row
-            for row in self._rows.get((place, context), ())
-            if row.cell("id") == target.id or _same_file(row.cell("file"), file)
+            for row in renamed
+            if row.cell("id") != target.id and _same_file(row.cell("file"), file)
         ]
-        bare = self._rows.get((target.id, None), ())
-        return rows + [row for row in bare if _letters(row.cell("word")) in ("", context[1])]
+        return [row for row in rows if _same_words(row, sentence, target)]
 
     def _agreed(self, rows: list[Row], target: Target) -> Row:
         """A target may be listed twice, as when two searches were joined, and edited only once."""
@@ -108,7 +102,7 @@ class Corrections:
             sense = self._sense(row, target, sentence.in_context(target, 0)[1])
             outcome = "confirmed" if sense.id == target.sense else "changed"
             target.sense, target.entry, target.skipped = sense.id, sense, None
-            if sense not in self._inventory.candidates(target.lemma, target.pos):
+            if normal_lemma(target.lemma) != sense.lemma:
                 target.lemma = sense.lemma
             if normal_pos(target.pos) != sense.pos:
                 target.pos = sense.pos
@@ -135,9 +129,10 @@ class Corrections:
         return next((sense for sense in fitting if sense.id == name), fitting[0])
 
 
-def _place(target_id: str) -> str:
+def _place(target_id: str, file: str) -> tuple[str, str]:
+    """What stays of a target's id and file, whichever way its text is named to esc."""
     match = _PLACE_IN_DOCUMENT.search(target_id)
-    return match[0] if match else target_id
+    return match[0] if match else target_id, file.rpartition("/")[2]
 
 
 def _letters(text: str) -> str:
@@ -145,10 +140,19 @@ def _letters(text: str) -> str:
     return re.sub("[^a-z]+", "", text.lower())
 
 
-def _context(left: str, word: str, right: str) -> _Context:
-    return _letters(left)[-_LETTERS_COMPARED:], _letters(word), _letters(right)[:_LETTERS_COMPARED]
+def _same_words(row: Row, sentence: Sentence, target: Target) -> bool:
+    """The row may come from a format that divides words otherwise, and so shows more or fewer."""
+    shown = [row.cell(column) for column in ("left", "word", "right")]
+    if shown == [part.strip() for part in sentence.in_context(target, CONTEXT_WORDS)]:
+        return True
+    left, word, right = map(_letters, sentence.in_context(target, 4 * CONTEXT_WORDS))
+    return (
+        _letters(shown[1]) in ("", word)
+        and left.endswith(_letters(shown[0])[-_LETTERS_COMPARED:])
+        and right.startswith(_letters(shown[2])[:_LETTERS_COMPARED])
+    )
 
 
 def _same_file(one: str, other: str) -> bool:
     shorter, longer = sorted((one, other), key=len)
-    return bool(shorter) and f"/{longer}".endswith(f"/{shorter}")
+    return f"/{longer}".endswith(f"/{shorter}")

@@ -18,7 +18,7 @@ from esc_cli.io.sheets import Sheet, column_names, has_columns
 from esc_cli.io.source import Source
 from esc_cli.text.tokens import words_around
 
-_REQUIRED = ("id", "left", "word", "right", "sense")
+_REQUIRED = ("id", "word", "sense")
 _OURS = frozenset([*own_columns(top_k=2), OTHERS])
 _GUARDED = re.compile(r"'(?=\s*[=+\-@])")
 _CLINGS_LEFT = re.compile(r"[.,;:!?)\]]|['’]s\b|$")

@@ -31,7 +31,7 @@ def recognise(source: Source, text_column: str | None = None) -> str:
     named = [one for one in formats if source.suffix in one.suffixes and one.name != "text"]
     recognised = [one for one in formats if one.recognises and one.recognises(head)]
     if text_column:
-        recognised = [one for one in recognised if one.name != "vrt"]
+        recognised = [one for one in recognised if one.name not in ("vrt", "concordance")]
     if named:
         # An extension may serve several formats, and much that has tabs is called .tsv.
         fitting = (one for one in recognised if one in named or named[-1].tabular)

@@ -121,7 +121,8 @@ class Source:
             if not piece:
                 yield number, None
                 continue
-            first, *others = re.split(r"\r\n?|\n", piece.removeprefix("\n" * after_return))
+            text = piece.removeprefix("\n" * after_return)
+            first, *others = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
             after_return = piece.endswith("\r")
             *whole, rest = [rest + first, *others]
             for line in whole:
