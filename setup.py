@@ -22,7 +22,7 @@ LACKS_GPU_BUILD = (
     "(sys_platform != 'linux' or platform_machine != 'x86_64')"
     " and (sys_platform != 'win32' or platform_machine != 'AMD64')"
 )
-EXPORT = ["torch>=2.6", "transformers>=4.57", "onnx>=1.17"]
+EXPORT = ["torch>=2.6", "transformers>=4.57"]
 TRAIN = [*EXPORT, "scipy>=1.11", "sentence-transformers>=6"]
 
 
@@ -50,7 +50,10 @@ setup(
     license="Apache-2.0",
     license_files=["LICENSE", "NOTICE"],
     python_requires=">=3.11",
-    packages=[*find_packages(include=["esc_cli*"]), "esc_cli.export", "esc_cli.training"],
+    packages=[
+        *find_packages(include=["esc_cli*"]),
+        *(f"esc_cli.{name}" for name in find_packages(include=["export*", "training*"])),
+    ],
     package_dir={"esc_cli": "esc_cli", "esc_cli.export": "export", "esc_cli.training": "training"},
     package_data={
         "esc_cli": ["py.typed", "models/*.md", "models/*/*", "*/*.html", "*/*.css", "text/*.txt"],
@@ -63,17 +66,21 @@ setup(
         "huggingface-hub>=0.30",
         "lxml>=5",
         "msgspec>=0.19",
-        "numpy>=1.26",
-        f"onnxruntime-gpu>=1.27; {HAS_GPU_BUILD}",
+        "numpy>=2",
+        f"onnxruntime-gpu>=1.26; {HAS_GPU_BUILD}",
         f"onnxruntime>=1.27; {LACKS_GPU_BUILD}",
+        "onnx>=1.17",
+        "platformdirs>=4",
         "safetensors>=0.4",
         "sentencex>=1",
         "tokenizers>=0.21,<1",
         "tqdm>=4.66",
         "wcwidth>=0.7",
+        "xxhash>=3",
     ],
     extras_require={
         "cuda": [f"onnxruntime-gpu[cuda,cudnn]>=1.27; {HAS_GPU_BUILD}"],
+        "cuda12": [f"onnxruntime-gpu[cuda,cudnn]>=1.26,<1.27; {HAS_GPU_BUILD}"],
         "bench": [*EXPORT, "matplotlib", "nltk"],
         "export": EXPORT,
         "optimum": [*EXPORT, "optimum-onnx>=0.1", "transformers<4.58"],

@@ -1,4 +1,4 @@
-"""The figures of the model card, all through the command line."""
+"""The figures of the model card. All but those of `fit` are taken through the command line."""
 
 from __future__ import annotations
 
@@ -12,11 +12,16 @@ import click
 import numpy as np
 from common import ESC, data_option, measure, natural_text, sentences_of
 
+from esc_cli import Annotator
+from esc_cli.engine.question import Question
 from esc_cli.formats.answers import read_answers
 from esc_cli.formats.fields import tabulated
+from esc_cli.formats.reading import Reader
 from esc_cli.inventory.wordnet import wordnet
+from esc_cli.pipeline.find import Find
+from esc_cli.pipeline.passages import passages
 
-PARTS = ("modes", "text", "dictionary", "wic", "cases")
+PARTS = ("modes", "amended", "elexis", "wiktionary", "fit", "text", "wic", "cases")
 
 # Sentences whose right reading is plain to people, with the senses that they must get in order.
 _CASES = {
@@ -32,14 +37,17 @@ _HEADER = "lemma\tpos\tid\tgloss\n"
 
 
 class Bench:
-    def __init__(self, data: Path, scratch: Path, options: list[str]) -> None:
-        self.data, self.scratch, self.options = data, scratch, options
+    def __init__(self, data: Path, scratch: Path, model: str | None, device: str) -> None:
+        self.data, self.scratch, self.model, self.device = data, scratch, model, device
+        self.options = ["--device", device] + (["-m", model] if model else [])
         self.corpus, self.keys = data / "eval/ALL.data.xml", data / "eval/ALL.gold.key.txt"
         self.gold = read_answers(str(self.keys))
 
     def annotate(self, source: Path, name: str, *options: str) -> Path:
         output = self.scratch / f"{name}.jsonl"
-        measure([*ESC, "annotate", str(source), "-o", str(output), *self.options, *options])
+        measure(
+            [*ESC, "annotate", str(source), "-o", str(output), "--no-fit", *self.options, *options]
+        )
         return output
 
     def modes(self, mode: str) -> Iterator[str]:
@@ -48,9 +56,7 @@ class Bench:
         slices = ["--corpus", str(self.corpus), "--train", str(training), "--markdown"]
         yield measure([*ESC, "score", str(self.keys), str(output), *slices, "--decimals=2"]).output
         for name in ("ALL-no-wn1st", "ALL-no-semcor"):
-            gold = self.data / f"eval/{name}.gold.key.txt"
-            result = measure([*ESC, "score", str(gold), str(output), "--json"]).output
-            yield f"{name}: {json.loads(result)['f1']}"
+            yield self._f1(name, output)
         found = [target for _, target in _targets(output)]
         right = np.array([target["sense"] in self.gold[target["id"]] for target in found])
         sure = np.array([target["confidence"] for target in found])
@@ -76,18 +82,44 @@ class Bench:
         yield f"ALL as raw text: {100 * right / len(self.gold):.1f}"
         yield f"spans found: {found / len(ids):.1%}"
 
-    def dictionary(self, mode: str) -> Iterator[str]:
-        """WordNet as a plain dictionary: opaque ids, shuffled rows, and nothing but glosses."""
-        senses = [sense for word in list(wordnet().words()) for sense in wordnet().lookup(*word)]
-        random.Random(0).shuffle(senses)
-        rows = (f"{s.lemma}\t{s.pos}\tx{n}\t{s.gloss}\n" for n, s in enumerate(senses))
-        path = self.scratch / "wordnet.tsv"
-        path.write_text(_HEADER + "".join(rows), encoding="utf-8")
-        output = self.annotate(self.corpus, "dictionary", "--mode", mode, "--inventory", str(path))
-        right = sum(
-            senses[int(t["sense"][1:])].id in self.gold[t["id"]] for _, t in _targets(output)
-        )
-        yield f"ALL with WordNet as a user's dictionary: {100 * right / len(self.gold):.1f}"
+    def amended(self, mode: str) -> Iterator[str]:
+        source = self.data / "eval/ALLamended.data.xml.gz"
+        yield self._f1("ALLamended", self.annotate(source, "amended", "--mode", mode))
+
+    def elexis(self, mode: str) -> Iterator[str]:
+        source = self.data / "eval/elexis-dev.data.xml.gz"
+        yield self._f1("elexis-dev", self.annotate(source, "elexis", "--mode", mode))
+
+    def wiktionary(self, mode: str) -> Iterator[str]:
+        source, senses = (self.data / f"eval/wiktionary-dev.{end}.gz" for end in ("jsonl", "tsv"))
+        output = self.annotate(source, "wiktionary", "--mode", mode, "--inventory", str(senses))
+        yield self._f1("wiktionary-dev", output)
+
+    def fit(self, mode: str) -> Iterator[str]:
+        """Each ambiguous target without its right senses, against without a wrong one."""
+        sets = {"elexis-dev": ("data.xml", None), "wiktionary-dev": ("jsonl", "tsv")}
+        for name, (corpus, dictionary) in sets.items():
+            stem, rng = self.data / "eval" / name, random.Random(0)
+            senses = dictionary and f"{stem}.{dictionary}.gz"
+            annotator = Annotator(self.model, mode=mode, device=self.device, inventory=senses)
+            gold, present, missing = read_answers(f"{stem}.gold.key.txt"), [], []
+            for name_of_target, asked in _questions(annotator, f"{stem}.{corpus}.gz"):
+                wrong = [sense for sense in asked.senses if sense.id not in gold[name_of_target]]
+                if 0 < len(wrong) < len(asked.senses):
+                    left_out = rng.choice(wrong)
+                    present.append(
+                        asked._replace(senses=[s for s in asked.senses if s is not left_out])
+                    )
+                    missing.append(asked._replace(senses=wrong))
+            high, low = (
+                np.array(annotator.engine.decider.decide(one)[1]) for one in (present, missing)
+            )
+            yield f"area under the curve of fit, {name}: {(high[:, None] > low).mean():.3f}"
+
+    def _f1(self, name: str, output: Path) -> str:
+        gold = self.data / f"eval/{name}.gold.key.txt"
+        result = measure([*ESC, "score", str(gold), str(output), "--json", "--decimals=2"]).output
+        return f"{name}: {json.loads(result)['f1']}"
 
     def wic(self, _: str) -> Iterator[str]:
         pairs, gold = (str(self.data / f"wic/mcl/test.en-en.{end}") for end in ("data", "gold"))
@@ -108,10 +140,19 @@ class Bench:
         return f"{'right' if found[: len(senses)] == senses else 'WRONG'}: {text} {' '.join(found)}"
 
 
+def _questions(annotator: Annotator, path: str) -> Iterator[tuple[str, Question]]:
+    sentences = map(Find(annotator.inventory), Reader().sentences(path))
+    for passage in passages(sentences, annotator.engine.passage_words):
+        for sentence in passage.sentences:
+            for target in sentence.targets:
+                senses = annotator.inventory.candidates(target.lemma, target.pos)
+                yield target.id, passage.question(sentence, target, senses)
+
+
 def _targets(path: Path) -> Iterator[tuple[int, dict]]:
     with path.open(encoding="utf-8") as file:
         for record in map(json.loads, file):
-            yield from ((record["offset"], target) for target in record["targets"])
+            yield from ((record.get("offset"), target) for target in record["targets"])
 
 
 def calibration_error(confidence: np.ndarray, right: np.ndarray, bins: int = 10) -> float:
@@ -129,9 +170,9 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray, bins: int = 10)
 def main(
     data: Path, parts: tuple[str, ...], modes: tuple[str, ...], model: str | None, device: str
 ) -> None:
-    """Score a model on ALL and MCL-WiC."""
+    """Score a model on ALL, the development sets and MCL-WiC."""
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(data, Path(scratch), ["--device", device] + (["-m", model] if model else []))
+        bench = Bench(data, Path(scratch), model, device)
         for part in parts:
             for mode in modes[:1] if part == "wic" else modes:
                 print(f"## {part}, {mode}", *getattr(bench, part)(mode), sep="\n\n", flush=True)

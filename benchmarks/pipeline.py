@@ -18,7 +18,7 @@ _SIZES = {"a tenth": (10, 1), "a tenth, ten times": (10, 10), "whole": (1, 1)}
 """Every nth sentence, so many times. A word costs most when it is first seen."""
 
 # `esc annotate` as it is, but each network call returns noise at once. Noise leaves the shortlist
-# in doubt too often, so ESCHER is given the share of the questions that it really gets.
+# in doubt too often, so ESCHER is given at most an eighth of the questions.
 _WITHOUT_MODEL = """
 import os
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -26,17 +26,14 @@ import numpy as np
 from esc_cli import cli
 from esc_cli.engine.decision import Decider
 from esc_cli.engine.session import Session
-noise = np.random.default_rng(0).normal(size=(4096, 386)).astype(np.float32)
-noise = {True: noise, False: noise[:, :384].copy()}
-load = Session.__init__
-def remember(self, path, cuda=None):
-    load(self, path, cuda)
-    self.noise = noise["escher" in path.name]
+noise = np.random.default_rng(0).normal(size=(4096, 384)).astype(np.float32)
 def answer(self, batch):
-    return self.noise[: batch.ids.size].reshape(*batch.ids.shape, -1)
-Session.__init__, Session.__call__ = remember, answer
-doubts = Decider.doubts
-Decider.doubts = lambda self, chances: doubts(self, chances)[: len(chances) // 2]
+    return {"means": noise[: len(batch.spans)], "logits": noise[: len(batch.spans), 0]}
+Session.__call__ = answer
+doubted = Decider.doubted
+def some(self, evidence, probabilities):
+    return doubted(self, evidence, probabilities) & (evidence.ragged.rows % 8 == 0)
+Decider.doubted = some
 cli.main()
 """
 

@@ -45,7 +45,8 @@ def sample_weight(corpus: Path, every: int) -> float:
 
 @click.command()
 @data_option
-@click.argument("bart", type=click.Path(exists=True, file_okay=False))
+@click.argument("bart", type=click.Path(exists=True, file_okay=False), default=".")
+@click.option("--without", multiple=True, type=click.Choice(list(SYSTEMS)[1:]))
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True)
 @click.option("--threads", default=1, show_default=True)
 @click.option(
@@ -58,7 +59,13 @@ def sample_weight(corpus: Path, every: int) -> float:
     help="Also write the figures here, for plot.py.",
 )
 def main(
-    data: Path, bart: str, device: str, threads: int, every: int | None, record: Path | None
+    data: Path,
+    bart: str,
+    without: tuple[str, ...],
+    device: str,
+    threads: int,
+    every: int | None,
+    record: Path | None,
 ) -> None:
     """Time all systems on ALL. BART is the model folder that bart_stand_in.py wrote."""
     corpus, every = data / "eval/ALL.data.xml", every or (50 if device == "cpu" else 1)
@@ -77,8 +84,9 @@ def main(
         ]
     ]
     speeds: dict[str, float] = {}
-    for name in SYSTEMS:
-        arguments = [name, corpus, every if name in SLOW else 1, device, threads, bart, time.time()]
+    for name in (name for name in SYSTEMS if name not in without):
+        step = every if name in SLOW else max(1, every // 10) if name == "esc large" else 1
+        arguments = [name, corpus, step, device, threads, bart, time.time()]
         run = measure(
             [sys.executable, str(Path(__file__).with_name("systems.py")), *map(str, arguments)]
         )

@@ -55,16 +55,17 @@ def operations_per_token(config: dict) -> int:
 def ours(setting: Setting, mode: str, model: str | None = None) -> System:
     from esc_cli import Annotator
 
-    annotator = Annotator(model, mode=mode, device=setting.device, threads=setting.threads)
-    decider = annotator.engine.decider
+    place = {"device": setting.device, "threads": setting.threads}
+    annotator = Annotator(model, mode=mode, fit=False, **place)
+    decider, networks = annotator.engine.decider, annotator.model.settings.networks
 
     def run(sentences: list[Sentence]) -> Work:
         list(annotator.sentences(sentences))
-        pairs = [
-            (decider.shortlist, decider.settings.shortlist),
-            (decider.escher, decider.settings.escher),
-        ]
-        used = [(scorer.runner, part.config) for scorer, part in pairs if scorer]
+        used = [(decider.escher.runner, networks["escher"].config)] if decider.escher else []
+        if shortlist := decider.shortlist:
+            depth = {"num_hidden_layers": shortlist.encoder.encoding.exit_layer}
+            config = networks["shortlist"].config | (depth if shortlist.exit else {})
+            used.append((shortlist.exit or shortlist.runner, config))
         return Work(
             sum(runner.tokens for runner, _ in used),
             sum(runner.padding for runner, _ in used),
@@ -109,7 +110,7 @@ def escher_inputs(tokenizer, asked: list[Question]) -> list[list[int]]:
 
     vocabulary = Vocabulary(tokenizer.backend_tokenizer.to_str())
     encoder = EscherEncoder(vocabulary, EscherEncoding(max_length=1024))
-    return [encoder.encode(question).tokens.ids for question in asked]
+    return [encoder.encode(question).ids for question in asked]
 
 
 def pair_inputs(tokenizer, asked: list[Question]) -> list[list[int]]:
@@ -144,6 +145,7 @@ SYSTEMS: dict[str, Callable[[Setting], System]] = {
     "GlossBERT-shaped": lambda setting: eager(
         setting, "google-bert/bert-base-uncased", pair_inputs
     ),
+    "esc large": lambda setting: ours(setting, "balanced", "large"),
     "esc full": lambda setting: ours(setting, "full"),
     "esc balanced": lambda setting: ours(setting, "balanced"),
     "esc fast": lambda setting: ours(setting, "fast"),

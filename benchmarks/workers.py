@@ -44,9 +44,15 @@ def digest(folder: Path) -> str:
 @click.option("--words", "sizes", multiple=True, type=int, default=[1_000_000], show_default=True)
 @click.option("--threads", multiple=True, type=int, help="[default: 1, 2, 4 and so on to all]")
 @click.option("--resume", is_flag=True, help="Also kill a run halfway, and resume it.")
+@click.option("--esc", "program", help="Another release's `esc`, to be timed in place of this one.")
 @click.argument("options", nargs=-1)
 def main(
-    data: Path, sizes: list[int], threads: list[int], resume: bool, options: tuple[str, ...]
+    data: Path,
+    sizes: list[int],
+    threads: list[int],
+    resume: bool,
+    program: str | None,
+    options: tuple[str, ...],
 ) -> None:
     """OPTIONS, after --, go to esc annotate. Memory is the peak of the largest process."""
     counts = threads or sorted({min(2**power, cores()) for power in range(12)})
@@ -56,7 +62,15 @@ def main(
     for size in sizes:
         with tempfile.TemporaryDirectory() as scratch:
             words = write_text(data, size, text := Path(scratch, "text.txt"))
-            command = [*ESC, "annotate", str(text), "-q", "-f", "jsonl", *options]
+            command = [
+                *([program] if program else ESC),
+                "annotate",
+                str(text),
+                "-q",
+                "-f",
+                "jsonl",
+                *options,
+            ]
             seconds = []
             for count in counts:
                 folder = Path(scratch, str(count))

@@ -47,6 +47,7 @@ class Annotator:
         redo: bool = False,
         lemmas: Collection[str] = (),
         pos: Collection[str] = (),
+        fit: bool = True,
     ) -> None:
         if mode not in (None, *get_args(Mode)):
             raise EscError(f"no mode {mode!r}; choose from {', '.join(get_args(Mode))}")
@@ -61,6 +62,7 @@ class Annotator:
         self.model = Model(None if model is None else os.fspath(model))
         self.engine = load_engine(self.model, mode, Hardware(device, threads, batch_tokens))
         self.top_k, self.min_confidence, self.redo = top_k, min_confidence, redo
+        self.fit = fit and self.engine.decider.gives_fit
         self.find = Find(self.inventory)
         self._again = functools.partial(
             Annotator,
@@ -76,7 +78,7 @@ class Annotator:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy loads the model and the inventory for itself."""
-        settings = ("top_k", "min_confidence", "redo", "_selection")
+        settings = ("top_k", "min_confidence", "redo", "fit", "_selection")
         return self._again, (), {name: getattr(self, name) for name in settings}
 
     def text(self, texts: Text | Iterable[Text], text_column: str = "text") -> Iterator[Sentence]:
@@ -128,14 +130,14 @@ class Annotator:
                     sentence.targets = list(wanted)
                 for target in sentence.targets:
                     senses = self._candidates(target)
-                    if len(senses) > 1:
+                    if len(senses) > 1 or (senses and self.fit):
                         asked.append(target)
                         questions.append(passage.question(sentence, target, senses))
                     elif senses:
-                        self._settle(target, senses, [1.0])
-        answers = self.engine.decider(questions)
-        for target, question, chances in zip(asked, questions, answers, strict=True):
-            self._settle(target, question.senses, chances)
+                        self._settle(target, senses, [1.0], None)
+        answers, fits = self.engine.decider.decide(questions)
+        for index, (target, question) in enumerate(zip(asked, questions, strict=True)):
+            self._settle(target, question.senses, answers[index], fits[index] if self.fit else None)
         return window
 
     def _candidates(self, target: Target) -> tuple[Sense, ...]:
@@ -165,16 +167,21 @@ class Annotator:
             senses += self.inventory.candidates(lemma, target.pos)
         return senses
 
-    def _settle(self, target: Target, senses: Sequence[Sense], chances: list[float]) -> None:
-        confidence = max(chances)
+    def _settle(
+        self, target: Target, senses: Sequence[Sense], probabilities: list[float], fit: float | None
+    ) -> None:
+        confidence = max(probabilities)
         if target.sense and confidence < self.min_confidence:
             return  # A sense that is redone stays until another takes its place.
-        best = senses[chances.index(confidence)]
+        target.fit = fit
+        best = senses[probabilities.index(confidence)]
         if self.top_k == 1:
             target.ranking = (Choice(best, confidence),)
         else:
-            order = sorted(range(len(senses)), key=chances.__getitem__, reverse=True)[: self.top_k]
-            target.ranking = tuple(Choice(senses[index], chances[index]) for index in order)
+            order = sorted(range(len(senses)), key=probabilities.__getitem__, reverse=True)[
+                : self.top_k
+            ]
+            target.ranking = tuple(Choice(senses[index], probabilities[index]) for index in order)
         if confidence < self.min_confidence:
             target.skipped = document.LOW_CONFIDENCE
             return

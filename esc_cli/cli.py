@@ -29,7 +29,7 @@ _COMMANDS = {
     "overlap": "commands.overlap",
     "info": "commands.info",
     "train": "training.command",
-    "experiment": "training.experiment_command",
+    "experiment": "training.experiments.command",
     "export": "export.command",
 }
 

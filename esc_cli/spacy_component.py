@@ -111,6 +111,11 @@ def make_component(
 ) -> SenseTagger:
     return SenseTagger(
         Annotator(
-            model, mode=mode, device=device, inventory=inventory, min_confidence=min_confidence
+            model,
+            mode=mode,
+            device=device,
+            inventory=inventory,
+            min_confidence=min_confidence,
+            fit=False,
         )
     )

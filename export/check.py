@@ -9,20 +9,31 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from esc_cli.engine.decision import Chances
 from esc_cli.engine.question import Question
 from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.examples import example_words
 
+_RANGING = 200
+"""The questions on which the sizes of activations are measured."""
+
+
+def ranging_questions(count: int) -> list[Question]:
+    return _questions(min(count, _RANGING), 0)
+
+
+def check_questions(count: int) -> list[Question]:
+    """Of other words than those that set the ranges."""
+    return _questions(count, 1)
+
 
 @functools.cache
-def sample_questions(count: int) -> list[Question]:
+def _questions(count: int, half: int) -> list[Question]:
     """Ambiguous words in WordNet's example sentences, which every installation has."""
     inventory, rng = wordnet(), random.Random(0)
     words = list(inventory.words())
     rng.shuffle(words)
     questions: list[Question] = []
-    for lemma, pos in words:
+    for lemma, pos in words[half::2]:
         senses = inventory.lookup(lemma, pos)
         if 2 < len(senses) < 9:
             found = [marked for sense in senses for marked in example_words(sense)]
@@ -44,7 +55,7 @@ class Agreement:
     """The mean total variation between the two sets of probabilities."""
 
     @classmethod
-    def between(cls, reference: Sequence[Chances], other: Sequence[Chances]) -> Agreement:
+    def between(cls, reference: Sequence[list[float]], other: Sequence[list[float]]) -> Agreement:
         pairs = list(zip(map(np.array, reference), map(np.array, other), strict=True))
         return cls(
             same=float(np.mean([ours.argmax() == theirs.argmax() for theirs, ours in pairs])),

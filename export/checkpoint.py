@@ -9,11 +9,10 @@ from typing import Any
 import msgspec
 import torch
 
-from esc_cli.engine.settings import Card, EscherEncoding, Settings, ShortlistEncoding
+from esc_cli.engine import migration
+from esc_cli.engine.settings import FORMAT, Base, Card, EscherEncoding, Settings, ShortlistEncoding
 from esc_cli.errors import ModelError
 from esc_cli.io.atomic import replacing
-
-FORMAT = 1
 
 Tensors = dict[str, torch.Tensor]
 
@@ -28,23 +27,27 @@ class Checkpoint:
     tokenizer: str
     encoding: EscherEncoding | ShortlistEncoding
     weights: Tensors
-    """`encoder.*`, and for ESCHER `head.*`."""
+    """`encoder.*`, and for ESCHER `head.*`. With a `base`, only what that lacks."""
+    base: Base | None = None
+    ranges: Tensors = field(default_factory=dict)
+    """With a `base`: how large each linear layer's inputs are, which int8 needs to know."""
     space: Tensors = field(default_factory=dict)
     """A shortlist's `SenseSpace`."""
     counts: dict[str, int] = field(default_factory=dict)
     tuning: Settings | None = None
-    """The weights of the decision rule until an export is calibrated; its parts are unset."""
+    """The weights of the decision rule until an export is calibrated; its networks are unset."""
     training: dict[str, Any] = field(default_factory=dict)
     """What a run needs to go on. Export ignores it."""
 
     @property
     def kind(self) -> str:
-        return "escher" if isinstance(self.encoding, EscherEncoding) else "shortlist"
+        return self.encoding.kind
 
     def save(self, path: Path) -> None:
         plain = {"card": msgspec.to_builtins(self.card), "kind": self.kind, "format": FORMAT}
-        plain["encoding"] = msgspec.to_builtins(self.encoding)
-        plain["tuning"] = msgspec.to_builtins(self.tuning)
+        plain |= {
+            key: msgspec.to_builtins(vars(self)[key]) for key in ("encoding", "tuning", "base")
+        }
         with replacing(path) as draft, draft.open("wb") as file:
             torch.save(vars(self) | plain, file)
 
@@ -56,5 +59,7 @@ class Checkpoint:
         values = {key: value for key, value in saved.items() if key not in ("format", "kind")}
         values["card"] = msgspec.convert(saved["card"], Card)
         values["encoding"] = msgspec.convert(saved["encoding"], encoding)
-        values["tuning"] = msgspec.convert(saved["tuning"], Settings | None)
+        values["base"] = msgspec.convert(saved.get("base"), Base | None)
+        tuning = saved["tuning"] and migration.settings(saved["tuning"])
+        values["tuning"] = msgspec.convert(tuning, Settings | None)
         return cls(**values)

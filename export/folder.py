@@ -10,36 +10,38 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 import torch
 from msgspec.structs import replace
 from safetensors.numpy import save
 
-from esc_cli.engine import model as names
+from esc_cli.engine import files
 from esc_cli.engine.batching import Batching, Runner
+from esc_cli.engine.building import built
+from esc_cli.engine.model import write_settings
 from esc_cli.engine.session import Session
-from esc_cli.engine.settings import EscherEncoding, EscherPart, Settings, ShortlistPart
+from esc_cli.engine.settings import NetworkSettings, Precision, Settings
 from esc_cli.errors import ModelError
 from esc_cli.io.atomic import replacing_folder
 
 from . import networks
-from .check import Agreement, sample_questions
-from .checkpoint import Checkpoint
-from .fused import write_fused
-from .generic import write_generic
-from .graph import Graph, Precision
-from .layout import stacks
-from .quantise import Ranges, rows_to_int8, watching
-from .store import Store
+from .adapted import packed
+from .check import Agreement, check_questions
+from .checkpoint import Checkpoint, Tensors
+from .families import stacks
+from .fused import write_graphs
+from .generic import traced
+from .quantise import rows_to_int8
+from .ranges import measured_ranges
+from .store import Array, Store
 
 Report = Callable[[str], None]
 
 
 @dataclass(frozen=True)
 class ExportOptions:
-    precision: Literal["auto", "int8", "float32"] = "auto"
+    precision: Precision = "auto"
     """Of the CPU graph. `auto` keeps int8 only if the answers hold."""
     checks: int = 200
 
@@ -48,7 +50,7 @@ class ExportOptions:
 def new_model_folder(path: Path) -> Iterator[Path]:
     """Replaces an earlier model, but never a folder that holds anything else."""
     if path.exists():
-        strangers = sorted(file.name for file in path.iterdir() if file.name not in names.FILES)
+        strangers = sorted(file.name for file in path.iterdir() if file.name not in files.ALL)
         if strangers:
             raise ModelError(
                 f"{path} holds {strangers[0]}, no part of a model; choose a new folder"
@@ -63,27 +65,63 @@ def write_model(
     """Fill an empty folder with an ESCHER, a shortlist, or one of each."""
     if len({checkpoint.kind for checkpoint in checkpoints}) < len(checkpoints):
         raise ModelError("a model folder holds at most one ESCHER and one shortlist")
-    tokenizers = [json.loads(checkpoint.tokenizer) for checkpoint in checkpoints]
-    if any(tokenizer["model"] != tokenizers[0]["model"] for tokenizer in tokenizers):
-        raise ModelError("the two checkpoints have different vocabularies; export them apart")
-    settings, store = _tuning(checkpoints), Store(folder / names.WEIGHTS)
+    store, described = Store(folder / files.WEIGHTS), {}
     counts: dict[str, int] = {}
     for checkpoint in checkpoints:
-        part = _Exporter(checkpoint, options, report).write(folder, store)
-        settings = replace(settings, **{checkpoint.kind: part})
+        network = _Exporter(checkpoint, options, report).write(folder, store)
+        if not checkpoint.base:
+            network = replace(network, tokenizer=_write_tokenizer(checkpoint, folder))
+        described[checkpoint.kind] = network
         counts |= checkpoint.counts
         if checkpoint.space:
-            arrays = {name: tensor.numpy() for name, tensor in checkpoint.space.items()}
+            arrays = _arrays(checkpoint.space)
+            arrays |= {name: one.astype("float16") for name, one in arrays.items() if "." in name}
             arrays["vectors"] = rows_to_int8(arrays["vectors"].astype("float32"))[0]
-            arrays |= {
-                name: array.astype("float16") for name, array in arrays.items() if "." in name
-            }
-            (folder / names.SENSES).write_bytes(save(arrays))
-    (folder / names.TOKENIZER).write_text(checkpoints[0].tokenizer, encoding="utf-8")
-    packed = gzip.compress(msgspec.json.encode(counts, order="sorted"), mtime=0)
-    (folder / names.COUNTS).write_bytes(packed)
-    names.write_settings(settings, folder)
+            (folder / files.SENSES).write_bytes(save(arrays))
+    zipped = gzip.compress(msgspec.json.encode(counts, order="sorted"), mtime=0)
+    (folder / files.COUNTS).write_bytes(zipped)
+    checksums = files.checksums_of(folder)
+    settings = replace(_tuning(checkpoints), networks=described, checksums=checksums)
+    write_settings(settings, folder)
     return settings
+
+
+def adapters_of(checkpoint: Checkpoint) -> dict[str, Array]:
+    return packed(_arrays(checkpoint.weights), _arrays(checkpoint.ranges))
+
+
+def network_settings(checkpoint: Checkpoint, precision: Precision) -> NetworkSettings:
+    return NetworkSettings(
+        source=checkpoint.source,
+        config=checkpoint.config,
+        encoding=checkpoint.encoding,
+        base=checkpoint.base,
+        precision=precision,
+        cpu="float32" if precision == "float32" else "int8",
+    )
+
+
+def open_graph(folder: Path, name: str, device: str) -> Runner:
+    """A graph on the CPU, whichever device it is for."""
+    path = folder / files.graph(name, device)
+    session = Session(files.Graph(path, path.read_bytes(), files.mapped(folder / files.WEIGHTS)))
+    batching = Batching(1024, 16) if device == "cuda" else Batching(256)
+    return Runner([session] * torch.get_num_threads(), batching)
+
+
+def _arrays(tensors: Tensors) -> dict[str, Array]:
+    return {name: tensor.contiguous().numpy() for name, tensor in tensors.items()}
+
+
+def _write_tokenizer(checkpoint: Checkpoint, folder: Path) -> str:
+    """Networks with the same vocabulary share one file."""
+    path = folder / files.TOKENIZER
+    if path.exists():
+        if json.loads(path.read_bytes())["model"] == json.loads(checkpoint.tokenizer)["model"]:
+            return path.name
+        path = folder / files.tokenizer(checkpoint.kind)
+    path.write_text(checkpoint.tokenizer, encoding="utf-8")
+    return path.name
 
 
 def _tuning(checkpoints: Sequence[Checkpoint]) -> Settings:
@@ -106,61 +144,65 @@ class _Exporter:
     def __init__(self, checkpoint: Checkpoint, options: ExportOptions, report: Report) -> None:
         self.checkpoint, self.options = checkpoint, options
         self.report: Report = lambda text: report(f"{checkpoint.kind}: {text}")
-        self.stacks = stacks(checkpoint.config)
-        self.network = networks.rebuild(checkpoint)
-        self.questions = sample_questions(options.checks)
-        with watching(self.network) as self.ranges:
-            self.expected = networks.decider(checkpoint, self.network.runner())(self.questions)
-
-    def write(self, folder: Path, store: Store) -> EscherPart | ShortlistPart:
-        checkpoint = self.checkpoint
-        on_cpu, on_cuda = (folder / names.graph(checkpoint.kind, kind) for kind in ("cpu", "cuda"))
-        cpu: Literal["int8", "float32"] = "int8" if self._keeps_int8(folder) else "float32"
-        cuda: Literal["float16", "float32"] = "float16" if self.stacks else "float32"
-        ranges = self.ranges if cpu == "int8" else None
-        agreement = {"cpu": self._checked(on_cpu, store, cpu, ranges)}
-        if cpu == "float32" and agreement["cpu"].shift > 1e-3:
-            raise ModelError(f"the exported graph is wrong: {agreement['cpu']}")
-        if self.stacks:
-            agreement["cuda"] = self._checked(on_cuda, store, cuda, ranges)
-            if not agreement["cuda"].holds and cpu == "float32":
-                cuda, agreement["cuda"] = "float32", agreement["cpu"]
-        if cuda == "float32":
-            shutil.copyfile(on_cpu, on_cuda)
-        self.report(f"chose {cpu} for the CPU and {cuda} for CUDA")
-        values = {
-            "source": checkpoint.source,
-            "config": checkpoint.config,
-            "cpu": cpu,
-            "cuda": cuda,
-        }
-        values |= {"agreement": {device: round(one.same, 4) for device, one in agreement.items()}}
-        kind = EscherPart if isinstance(checkpoint.encoding, EscherEncoding) else ShortlistPart
-        return kind(encoding=checkpoint.encoding, **values)  # type: ignore[arg-type]
-
-    def _keeps_int8(self, folder: Path) -> bool:
-        if self.stacks is None and self.options.precision == "int8":
+        self.direct = stacks(checkpoint.config) is not None
+        if not self.direct and options.precision == "int8":
             raise ModelError("int8 is for the BERT, RoBERTa and BART families only")
-        if self.stacks is None or self.options.precision != "auto":
-            return self.options.precision == "int8"
-        with tempfile.TemporaryDirectory(dir=folder) as trial:
-            store = Store(Path(trial, names.WEIGHTS))
-            return self._checked(
-                Path(trial, "trial.onnx"), store, "int8", self.ranges, "trial of "
-            ).holds
+        self.network = networks.rebuild(checkpoint)
+        self.questions = check_questions(options.checks)
+        self.expected = networks.decider(checkpoint, self.network.runner())(self.questions)
+        self.ranges = checkpoint.ranges
+        if self.direct and options.precision != "float32" and not self.ranges:
+            self.ranges = measured_ranges(self.network, checkpoint, options.checks)
 
-    def _checked(
-        self, path: Path, store: Store, precision: Precision, ranges: Ranges | None, label: str = ""
-    ) -> Agreement:
-        """Write a graph and run it, on the CPU whatever its precision."""
-        if self.stacks:
-            graph = Graph(self.checkpoint.weights, store, precision, ranges)
-            write_fused(self.checkpoint, self.stacks, graph, path)
-        else:
-            write_generic(self.network, store, path)
-        batching = Batching(1024, 16) if precision == "float16" else Batching()
-        runner = Runner([Session(path)] * torch.get_num_threads(), batching)
+    def write(self, folder: Path, store: Store) -> NetworkSettings:
+        network = network_settings(self.checkpoint, self.options.precision)
+        if not self.direct or (
+            network.precision == "auto" and not self._int8_holds(network, folder)
+        ):
+            network = replace(network, cpu="float32")
+        if not self.direct:
+            network = replace(network, cuda="float32")
+        home = self._graphs(network, folder, store)
+        agreement = {"cpu": self._check(home, "cpu", network.cpu)}
+        if network.cpu == "float32" and agreement["cpu"].shift > 1e-3 and not network.base:
+            raise ModelError(f"the exported graph is wrong: {agreement['cpu']}")
+        if self.direct:
+            agreement["cuda"] = self._check(home, "cuda", network.cuda)
+            if not agreement["cuda"].holds and network.cpu == "float32" and not network.base:
+                network, agreement["cuda"] = replace(network, cuda="float32"), agreement["cpu"]
+        for name in network.encoding.graphs() if network.cuda == "float32" else ():
+            shutil.copyfile(folder / files.graph(name, "cpu"), folder / files.graph(name, "cuda"))
+        if network.base:
+            (folder / files.adapters(self.checkpoint.kind)).write_bytes(
+                save(adapters_of(self.checkpoint))
+            )
+        self.report(f"chose {network.cpu} for the CPU and {network.cuda} for CUDA")
+        return replace(network, agreement={on: round(one.same, 4) for on, one in agreement.items()})
+
+    def _int8_holds(self, network: NetworkSettings, folder: Path) -> bool:
+        with tempfile.TemporaryDirectory(dir=folder) as trial:
+            home = self._graphs(network, Path(trial), Store(Path(trial, files.WEIGHTS)))
+            return self._check(home, "cpu", "trial of int8").holds
+
+    def _graphs(self, network: NetworkSettings, folder: Path, store: Store) -> Path:
+        """Write the graphs, and say where they are."""
+        if network.base:
+            return built(network, adapters_of(self.checkpoint))
+        if not self.direct:
+            model = traced(self.network, store)
+            (folder / files.graph(self.checkpoint.kind, "cpu")).write_bytes(
+                model.SerializeToString()
+            )
+            return folder
+        weights = self.checkpoint.weights
+        write_graphs(
+            network, lambda name: weights[name].float().numpy(), _arrays(self.ranges), store
+        )
+        return folder
+
+    def _check(self, folder: Path, device: str, label: str) -> Agreement:
+        runner = open_graph(folder, self.checkpoint.kind, device)
         found = networks.decider(self.checkpoint, runner)(self.questions)
         agreement = Agreement.between(self.expected, found)
-        self.report(f"{label}{precision} on {len(found)} targets: {agreement}")
+        self.report(f"{label} on {len(found)} targets: {agreement}")
         return agreement

@@ -2,37 +2,68 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+import dataclasses
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from onnx import ModelProto, TensorProto
 
-from esc_cli.engine.settings import EscherEncoding
+from esc_cli.engine import files
+from esc_cli.engine.settings import Encoding, EscherEncoding, NetworkSettings
 
-from .checkpoint import Checkpoint
-from .graph import Graph
+from .families import stacks
+from .graph import Graph, Precision
 from .layout import Attention, Stack
+from .outputs import add_outputs
+from .quantise import Ranges
+from .store import Array, Store
 
 
-def write_fused(checkpoint: Checkpoint, stacks: list[Stack], graph: Graph, path: Path) -> None:
-    states = ""
-    for stack in stacks:
-        states = _StackWriter(graph, stack).write(memory=states)
-    if isinstance(checkpoint.encoding, EscherEncoding):
-        weight = graph.op("Transpose", graph.parameter("head.weight"))
-        logits = graph.op("Add", graph.op("MatMul", states, weight), graph.parameter("head.bias"))
-        states = (
-            graph.op("Concat", logits, states, axis=-1) if checkpoint.encoding.cosine else logits
-        )
-    graph.save(states, path)
+def write_graphs(
+    network: NetworkSettings, weight: Callable[[str], Array], ranges: Ranges, store: Store
+) -> None:
+    """Put a network's graphs for both devices beside the store's file."""
+    precisions: dict[str, Precision] = {"cpu": network.cpu, "cuda": network.cuda}
+    for name, depth in network.encoding.graphs().items():
+        for device, precision in precisions.items():
+            graph = Graph(weight, store, precision, ranges if network.cpu == "int8" else None)
+            model = _model(network.config, network.encoding, graph, depth)
+            store.path.with_name(files.graph(name, device)).write_bytes(model.SerializeToString())
+
+
+def _model(
+    config: dict[str, Any], encoding: Encoding, graph: Graph, depth: int | None
+) -> ModelProto:
+    """A network's graph, cut after `depth` layers if that is given."""
+    layers = [""]
+    for stack in stacks(config) or ():
+        stack = dataclasses.replace(stack, layers=stack.layers[:depth])
+        layers = _StackWriter(graph, stack).write(memory=layers[-1])
+    states = layers[-1]
+    if encoding.layers:
+        ones = graph.narrow(graph.constant("ones", np.ones(config["hidden_size"], np.float32)))
+        normalised = [graph.op("LayerNormalization", layers[n], ones) for n in encoding.layers]
+        states = graph.op("Concat", *normalised, axis=-1)
+    if not isinstance(encoding, EscherEncoding):
+        return add_outputs(graph.model(), graph.type, states, None)
+    if encoding.layers:
+        centred = graph.op("Add", states, graph.parameter("standard.bias"))
+        states = graph.op("Mul", centred, graph.parameter("standard.weight"))
+    weight = graph.op("Transpose", graph.parameter("head.weight"))
+    logits = graph.op("Add", graph.op("MatMul", states, weight), graph.parameter("head.bias"))
+    return add_outputs(graph.model(), graph.type, states if encoding.cosine else None, logits)
 
 
 class _StackWriter:
     def __init__(self, graph: Graph, stack: Stack) -> None:
         self.graph, self.stack = graph, stack
 
-    def write(self, memory: str) -> str:
+    def write(self, memory: str) -> list[str]:
+        """The embeddings, and the states after each layer."""
         graph = self.graph
         states = self._embeddings()
+        outputs = [states]
         for layer in self.stack.layers:
             states = self._attend(states, layer.attention)
             if layer.cross:
@@ -40,14 +71,17 @@ class _StackWriter:
             wide = graph.product(states, layer.up)
             wide = graph.op("BiasGelu", wide, graph.parameter(f"{layer.up}.bias"))
             states = self._add_and_norm(states, wide, layer.down, layer.norm)
-        return states
+            outputs.append(states)
+        return outputs
 
     def _embeddings(self) -> str:
         graph, stack, ids = self.graph, self.stack, "ids"
         if stack.start_token is not None:
-            start = graph.literal(stack.start_token, np.int32)
             ids = graph.op("Slice", ids, *(graph.literal([value]) for value in (0, -1, 1)))
+            ids = graph.op("Cast", ids, to=TensorProto.FLOAT)  # CUDA pads no integers.
+            start = graph.literal(stack.start_token, np.float32)
             ids = graph.op("Pad", ids, graph.literal([0, 1, 0, 0]), start)
+            ids = graph.op("Cast", ids, to=TensorProto.INT32)
         total = graph.embed(stack.words, ids)
         if stack.word_scale != 1:
             total = graph.op(
@@ -69,13 +103,14 @@ class _StackWriter:
                 "Split", [graph.product(states, at.query, at.key, at.value)], 3, axis=-1
             )
         bias = graph.parameter(*(f"{module}.bias" for module in (at.query, at.key, at.value)))
-        # Padding is on the right, where causal attention never looks.
+        # Padding is on the right, where causal attention never looks. The CPU's int8 batches have
+        # none, and without a mask it takes a quicker kernel.
         causal = self.stack.start_token is not None and not memory
         mixed = graph.op(
             "MultiHeadAttention",
             *parts,
             bias,
-            *([] if causal else ["lengths"]),
+            *([] if causal or graph.precision == "int8" else ["lengths"]),
             num_heads=self.stack.heads,
             unidirectional=int(causal),
         )

@@ -8,18 +8,21 @@ from typing import Any
 
 import onnx
 import torch
-from onnx import TensorProto, helper, numpy_helper
+from onnx import ModelProto, TensorProto, helper, numpy_helper
 
-from esc_cli.engine.settings import EscherEncoding
+from esc_cli.engine.locating import first_line
 from esc_cli.errors import MissingExtraError, ModelError
 
-from .networks import Network, first_line
+from .networks import Network
+from .outputs import add_outputs
 from .store import Store
 
 _OURS = {"input_ids": "ids", "attention_mask": "mask", "token_type_ids": "segments"}
 
 
-def write_generic(network: Network, store: Store, path: Path) -> None:
+def traced(network: Network, store: Store) -> ModelProto:
+    if network.encoding.layers or len(network.encoding.graphs()) > 1:
+        raise ModelError("`layers` and `exit_layer` are for the BERT and RoBERTa families only")
     model = _trace(network)
     graph = model.graph
     for value in graph.input:
@@ -28,20 +31,15 @@ def write_generic(network: Network, store: Store, path: Path) -> None:
         value.name, value.type.tensor_type.elem_type = ours, TensorProto.INT32
     arrays = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
     states = graph.output[0].name
+    logits = None
     if network.head is not None:
-        assert isinstance(network.encoding, EscherEncoding)
         arrays["head.weight"] = network.head.weight.detach().numpy().T
-        arrays["head.bias"] = network.head.bias.detach().numpy()
+        arrays["head.bias"], logits = network.head.bias.detach().numpy(), "head.logits"
         graph.node.append(helper.make_node("MatMul", [states, "head.weight"], ["head.product"]))
-        graph.node.append(helper.make_node("Add", ["head.product", "head.bias"], ["head.logits"]))
-        parts = ["head.logits", states] if network.encoding.cosine else ["head.logits"]
-    else:
-        parts = [states]
-    graph.node.append(helper.make_node("Concat", parts, ["states"], axis=-1))
-    del graph.output[:], graph.initializer[:]
-    graph.output.append(helper.make_tensor_value_info("states", TensorProto.FLOAT, [None] * 3))
+        graph.node.append(helper.make_node("Add", ["head.product", "head.bias"], [logits]))
+    del graph.initializer[:]
     graph.initializer.extend(store.tensor(name, array) for name, array in arrays.items())
-    path.write_bytes(model.SerializeToString())
+    return add_outputs(model, TensorProto.FLOAT, states if network.gives_means else None, logits)
 
 
 def _trace(network: Network) -> Any:

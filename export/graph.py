@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from pathlib import Path
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper
+from onnx import ModelProto, NodeProto, TensorProto, helper
 
-from .checkpoint import Tensors
 from .quantise import WEIGHT_LEVELS, Ranges, rows_to_int8, smoothing
 from .store import Array, Store
 
 Precision = Literal["int8", "float16", "float32"]
 
 _FUSED = ("MultiHeadAttention", "SkipLayerNormalization", "BiasGelu", "MatMulIntegerToFloat")
+_EXTREMES = ("ReduceMax", "ReduceMin")
 _INPUTS: dict[str, list[str]] = {
     "ids": ["batch", "length"],
     "segments": ["batch", "length"],
     "positions": ["length"],
-    "lengths": ["batch"],
+    "lengths": ["keys"],
 }
 
 
@@ -32,9 +32,13 @@ class Graph:
     """
 
     def __init__(
-        self, weights: Tensors, store: Store, precision: Precision, ranges: Ranges | None
+        self,
+        weight: Callable[[str], Array],
+        store: Store,
+        precision: Precision,
+        ranges: Ranges | None,
     ) -> None:
-        self.weights, self.store, self.precision, self.ranges = weights, store, precision, ranges
+        self.weight, self.store, self.precision, self.ranges = weight, store, precision, ranges
         self.type = TensorProto.FLOAT16 if precision == "float16" else TensorProto.FLOAT
         self._nodes: list[NodeProto] = []
         self._constants: dict[str, TensorProto] = {}
@@ -66,7 +70,7 @@ class Graph:
 
     def embed(self, module: str, indices: str) -> str:
         name = f"{module}.weight"
-        if self.ranges is None or len(self.weights[name]) < 8:
+        if self.ranges is None or len(self.weight(name)) < 8:
             return self.op("Gather", self.parameter(name), indices)
         integers, scale = rows_to_int8(self._stacked([name]))
         table = self.constant(f"{name}:int8", integers)
@@ -98,32 +102,35 @@ class Graph:
 
     def _int8_product(self, inputs: str, integers: str, scales: str) -> str:
         """Each token has its own scale, so that no other token of the batch can change it."""
-        largest = self.op("ReduceMax", self.op("Abs", inputs), axes=[-1])
-        largest = self.op("Max", largest, self.literal(1e-12, np.float32))
+        rows = self.op("Flatten", inputs, axis=2)
+        highest, lowest = (self.op(kind, rows, axes=[1], keepdims=0) for kind in _EXTREMES)
+        largest = self.op("Max", highest, self.op("Neg", lowest), self.literal(1e-12, np.float32))
         step = self.op("Mul", largest, self.literal(1 / 127, np.float32))
-        one, middle = self.literal(1.0, np.float32), self.literal(128, np.uint8)
-        small = self.op("QuantizeLinear", self.op("Div", inputs, step), one, middle)
-        return self.op(
-            "Mul", self.op("MatMulIntegerToFloat", small, integers, one, scales, middle), step
-        )
+        shape, middles = self._batch_shape
+        small = self.op("QuantizeLinear", rows, step, middles, axis=0)
+        steps, middle = self.op("Unsqueeze", step, self.literal([1])), self.literal(128, np.uint8)
+        product = self.op("MatMulIntegerToFloat", small, integers, steps, scales, middle)
+        return self.op("Reshape", product, shape)
 
-    def save(self, output: str, path: Path) -> None:
-        self._nodes.append(helper.make_node("Identity", [output], ["states"]))
+    @functools.cached_property
+    def _batch_shape(self) -> tuple[str, str]:
+        """The shape of states of any width, and a zero point for each token."""
+        shape = self.op("Shape", "ids")
+        middles = self.op("Expand", self.literal(128, np.uint8), self.op("ReduceProd", shape))
+        return self.op("Concat", shape, self.literal([-1]), axis=0), middles
+
+    def model(self) -> ModelProto:
+        """It has no outputs yet."""
         used = {name for node in self._nodes for name in node.input}
         inputs = [
             helper.make_tensor_value_info(name, TensorProto.INT32, shape)
             for name, shape in _INPUTS.items()
             if name in used
         ]
-        states = helper.make_tensor_value_info("states", self.type, ["batch", "length", "width"])
-        graph = helper.make_graph(
-            self._nodes, "esc", inputs, [states], list(self._constants.values())
-        )
+        graph = helper.make_graph(self._nodes, "esc", inputs, [], list(self._constants.values()))
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        path.write_bytes(
-            helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
-        )
+        return helper.make_model(graph, opset_imports=opsets, ir_version=9)
 
     def _stacked(self, names: Sequence[str]) -> Array:
-        arrays = [self.weights[name].float().numpy() for name in names]
+        arrays = [self.weight(name) for name in names]
         return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)

@@ -7,11 +7,12 @@ from typing import Any
 
 import transformers
 
+from esc_cli.engine.locating import first_line
 from esc_cli.engine.settings import Card, EscherEncoding
 from esc_cli.errors import ModelError
 
 from .checkpoint import Checkpoint
-from .networks import first_line, plain_config, pretrained_tokenizer
+from .networks import plain_config, pretrained_tokenizer
 
 HYPERPARAMETERS_CLASS = "pytorch_lightning.utilities.parsing.AttributeDict"
 LICENCE = "CC BY-NC-SA 4.0 (non-commercial use only)"

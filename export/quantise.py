@@ -2,13 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
-
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from .store import Array
 
@@ -33,24 +27,3 @@ def smoothing(weight: Array, inputs: Array) -> Array:
     factor = np.sqrt(np.maximum(columns, 1e-6) / np.maximum(inputs, np.median(inputs) / 2 + 1e-6))
     scaled: Array = (factor / np.median(factor)).astype(np.float32)
     return scaled
-
-
-@contextmanager
-def watching(network: nn.Module) -> Iterator[Ranges]:
-    """While the block runs `network`, collect how large each linear layer's input channels are."""
-    ranges: Ranges = {}
-    sums: dict[str, Tensor] = {}
-
-    def watch(name: str, _: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        # The fourth moment weighs rare large values without resting on a single one.
-        sums[name] = sums.get(name, 0) + inputs[0].flatten(0, -2).pow(4).mean(0)
-
-    linear = [(name, one) for name, one in network.named_modules() if isinstance(one, nn.Linear)]
-    hooks = [one.register_forward_pre_hook(partial(watch, name)) for name, one in linear]
-    try:
-        with torch.no_grad():
-            yield ranges
-    finally:
-        for hook in hooks:
-            hook.remove()
-    ranges.update({name: total.pow(0.25).numpy() for name, total in sums.items()})

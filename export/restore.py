@@ -6,26 +6,49 @@ import numpy as np
 import onnx
 import torch
 from msgspec.structs import replace
-from onnx import numpy_helper
 
-from esc_cli.engine import model as names
 from esc_cli.engine.model import Model
+from esc_cli.engine.sense_space import Arrays
 from esc_cli.errors import ModelError
 
+from .adapted import unpacked
 from .checkpoint import Checkpoint, Tensors
-from .layout import stacks
+from .families import stacks
+from .store import stored_array
 
 
 def restore(model: Model, kind: str) -> Checkpoint:
-    part = model.settings.escher if kind == "escher" else model.settings.shortlist
-    if part is None:
-        raise ModelError(f"{model.folder} has no {kind}")
-    layout = stacks(part.config)
+    network = model.network(kind)
+    if network.base:
+        weights, ranges = (_tensors(part) for part in unpacked(model.adapters(kind)))
+    else:
+        weights, ranges = _graph_weights(model, kind), {}
+    return Checkpoint(
+        card=model.settings.card,
+        source=network.source,
+        config=network.config,
+        tokenizer=model.vocabulary(kind).definition,
+        encoding=network.encoding,
+        weights=weights,
+        base=network.base,
+        ranges=ranges,
+        space=_tensors(model.sense_arrays()) if kind == "shortlist" else {},
+        counts=model.counts(),
+        tuning=replace(model.settings, networks={}, checksums={}),
+    )
+
+
+def _tensors(arrays: Arrays) -> Tensors:
+    return {name: torch.tensor(array) for name, array in arrays.items()}
+
+
+def _graph_weights(model: Model, kind: str) -> Tensors:
+    layout = stacks(model.network(kind).config)
     if layout is None:
         raise ModelError(f"{model.folder} was traced by optimum; start from its checkpoint instead")
-    graph = onnx.load(model.folder / names.graph(kind, "cpu"), load_external_data=False).graph
-    folder = str((model.folder / names.WEIGHTS).parent)
-    arrays = {tensor.name: numpy_helper.to_array(tensor, folder) for tensor in graph.initializer}
+    graph = model.graph(kind, kind, "cpu")
+    initializers = onnx.load_from_string(graph.model).graph.initializer
+    arrays = {tensor.name: stored_array(tensor, graph.weights) for tensor in initializers}
     weights: Tensors = {}
     for name, array in arrays.items():
         base, *marks = name.split(":")
@@ -39,15 +62,4 @@ def restore(model: Model, kind: str) -> Checkpoint:
         weights.update(zip(stacked, torch.tensor(array).chunk(len(stacked)), strict=True))
     if len(layout) > 1:
         weights["encoder.shared.weight"] = weights[f"{layout[0].words}.weight"]
-    space = {name: torch.tensor(array) for name, array in model.sense_arrays().items()}
-    return Checkpoint(
-        card=model.settings.card,
-        source=part.source,
-        config=part.config,
-        tokenizer=model.vocabulary.definition,
-        encoding=part.encoding,
-        weights=weights,
-        space=space if kind == "shortlist" else {},
-        counts=model.counts(),
-        tuning=replace(model.settings, escher=None, shortlist=None),
-    )
+    return weights

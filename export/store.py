@@ -43,3 +43,14 @@ class Store:
         for key, value in place.items():
             tensor.external_data.add(key=key, value=str(value))
         return tensor
+
+
+def stored_array(tensor: TensorProto, weights: Array) -> Array:
+    """The array that `Store.tensor` was given, from the content of its file."""
+    if tensor.data_location != TensorProto.EXTERNAL:
+        return numpy_helper.to_array(tensor)
+    place = {entry.key: entry.value for entry in tensor.external_data}
+    data = weights[int(place["offset"]) :][: int(place["length"])]
+    return (
+        np.array(data).view(helper.tensor_dtype_to_np_dtype(tensor.data_type)).reshape(tensor.dims)
+    )

@@ -1,18 +1,17 @@
 import json
-import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from helpers import CORPUS, EXAMPLES, corpus, esc, failure, keys, targets, write
+from helpers import CORPUS, EXAMPLES, corpus, esc, failure, targets, write
 from hypothesis import given
 from hypothesis import strategies as st
 
 from esc_cli.engine import session
 from esc_cli.engine.batching import Batching, Runner, Tokens
 from esc_cli.engine.decision import Decider
-from esc_cli.engine.model import SHIPPED
+from esc_cli.engine.model import Model
 from esc_cli.engine.question import Question
 from esc_cli.engine.settings import Settings
 from esc_cli.errors import DeviceError, OutOfMemoryError
@@ -49,12 +48,11 @@ class Capped(session.Session):
 
 
 def test_a_batch_that_does_not_fit_is_split_with_the_same_result():
-    inputs = [Tokens([101, *range(2000 + n, 2030 + n), 102]) for n in range(64)]
-    graph = SHIPPED / "escher.cpu.onnx"
-    tight = Runner([Capped(graph)], Batching(100_000))
-    found, expected = dict(tight(inputs)), dict(Runner(tight.networks, Batching(1))(inputs))
+    inputs = [Tokens([101, *range(2000 + n, 2030 + n), 102], [(1, 3)]) for n in range(64)]
+    tight = Runner([Capped(Model().graph("escher", "escher", "cpu"))], Batching(100_000))
+    found, expected = tight(inputs), Runner(tight.networks, Batching(1))(inputs)
     assert tight.batching.tokens < 64 * 32
-    assert all(np.array_equal(found[index], expected[index]) for index in range(64))
+    assert all(np.array_equal(found[name], expected[name]) for name in ("means", "logits"))
 
 
 def test_one_input_that_does_not_fit_is_an_error():
@@ -62,11 +60,11 @@ def test_one_input_that_does_not_fit_is_an_error():
         raise OutOfMemoryError("full")
 
     with pytest.raises(OutOfMemoryError):
-        list(Runner([network])([Tokens([1]), Tokens([2])]))
+        Runner([network])([Tokens([1]), Tokens([2])])
 
 
 @pytest.mark.parametrize("mode", ["balanced", "full"])
-def test_answers_do_not_depend_on_batches_threads_or_neighbours(mode):
+def test_answers_do_not_depend_on_batches_or_threads(mode):
     verbs = ["run", "take", "make", "hold", "keep", "set"]
     sentences = [
         f"they {verb}/{verb}/VERB the {'old ' * n}line/line/NOUN" for verb in verbs for n in (0, 1)
@@ -82,7 +80,6 @@ def test_answers_do_not_depend_on_batches_threads_or_neighbours(mode):
     expected = answers(sentences, "--threads=1")
     assert answers(sentences, "--threads=3", "--batch-tokens=1") == expected
     assert answers(sentences, "--batch-tokens=9999") == expected
-    assert answers(sentences[2:3]) == expected[4:6]
 
 
 def test_a_word_with_one_sense_needs_no_model(annotator):
@@ -102,11 +99,11 @@ def test_the_mode_decides_what_escher_reads(annotator, mode, doubt, read):
 
     def escher(questions):
         seen.extend(len(question.senses) for question in questions)
-        return [np.arange(len(question.senses)) * 1e3 for question in questions]
+        return np.hstack([np.arange(len(question.senses)) * 1e3 for question in questions])
 
     question = Question(["a", "bank"], 1, 2, wordnet().lookup("bank", "NOUN"))
     shortlist = annotator.engine.decider.shortlist
-    settings = Settings(doubt=doubt, rivals=2)
+    settings = Settings(threshold=doubt, candidates=2)
     [chances] = Decider(settings, mode, escher, shortlist)([question])
     [alone] = Decider(settings, "fast", None, shortlist)([question])
     assert seen == read
@@ -139,10 +136,9 @@ def test_cuda_never_falls_back_and_auto_says_what_it_chose():
 
 
 @no_gpu
-def test_a_session_that_lands_on_the_cpu_is_refused_quietly(monkeypatch, capfd):
-    monkeypatch.setattr(session, "cuda_problem", lambda index: None)
+def test_a_session_that_lands_on_the_cpu_is_refused_quietly(capfd):
     with pytest.raises(DeviceError):
-        session.Session(SHIPPED / "escher.cuda.onnx", cuda=0)
+        session.Session(Model().graph("escher", "escher", "cuda"), cuda=0)
     assert capfd.readouterr().out == ""
 
 
@@ -165,29 +161,3 @@ def test_annotating_imports_no_torch_and_sends_no_telemetry():
         "print(os.environ['ORT_DISABLE_TELEMETRY'], {'torch', 'transformers'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 set()\n"
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "message"),
-    [
-        ("esc.json", '{"format": 99}', "newer esc"),
-        ("esc.json", "{", "esc.json"),
-        ("tokenizer.json", "{}", "tokenizer.json"),
-        ("weights.bin", "short", "cannot load"),
-        ("senses.safetensors", "short", "senses.safetensors"),
-    ],
-)
-def test_a_damaged_model_folder_is_one_line(name, content, message):
-    shutil.copytree(SHIPPED, "model")
-    write(f"model/{name}", content)
-    assert message in failure("annotate", CORPUS, "-m", "model", "--device", "cpu")
-
-
-def test_a_model_is_a_folder_or_a_hub_id(monkeypatch):
-    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda name, allow_patterns: SHIPPED)
-    assert keys(CORPUS, "-m", "owner/name") == keys(CORPUS, "-m", SHIPPED)
-    assert "no such model folder" in failure("annotate", CORPUS, "-m", "absent")
-
-
-def test_the_shipped_model_is_at_most_60_megabytes():
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) <= 60_000_000

@@ -1,4 +1,5 @@
 import importlib.util
+import shutil
 import sys
 import types
 from collections import Counter
@@ -10,12 +11,13 @@ import tiny
 import torch
 import transformers
 from esc_cli.export import folder, networks
-from esc_cli.export.check import Agreement
+from esc_cli.export.check import Agreement, check_questions, ranging_questions
 from esc_cli.export.reading import read_checkpoint
 from esc_cli.export.restore import restore
 from helpers import CORPUS, EXAMPLES, esc, failure, keys, targets, write
 
-from esc_cli.engine.batching import Tokens, pad
+from esc_cli.engine.batching import Batching, Runner, Tokens, pad
+from esc_cli.engine.files import SHIPPED
 from esc_cli.engine.model import Model
 from esc_cli.engine.session import Session
 from esc_cli.engine.settings import EscherEncoding, ShortlistEncoding
@@ -23,7 +25,10 @@ from esc_cli.engine.settings import EscherEncoding, ShortlistEncoding
 pytestmark = pytest.mark.usefixtures("here")
 
 FAMILIES = ["bert", "roberta", "bart"]
-INPUTS = [Tokens([2, *range(10, 10 + size), 3], second=4) for size in (20, 5, 11)]
+INPUTS = [
+    Tokens([2, *range(10, 10 + size), 3], [(1, 2), (2, size), (0, size + 2)], 4)
+    for size in (20, 5, 11)
+]
 
 
 def export(encoder, precision, encoding=None):
@@ -34,21 +39,26 @@ def export(encoder, precision, encoding=None):
     return checkpoint
 
 
-def error(checkpoint, graph, cuda=None):
-    """The largest difference from torch, over the real tokens of a padded batch."""
-    batch = pad(INPUTS)
-    with torch.no_grad():
-        expected = networks.rebuild(checkpoint).read(batch).numpy()
-    real = np.arange(batch.ids.shape[1]) < batch.lengths[:, None]
-    return np.abs(Session(f"model/{graph}.onnx", cuda)(batch) - expected)[real].max()
+def error(checkpoint, device, cuda=None):
+    """The largest difference from torch, in a padded batch unless the graph takes none."""
+    expected = networks.rebuild(checkpoint).runner()(INPUTS)
+    model = Model("model")
+    padded = device == "cuda" or model.network(checkpoint.kind).cpu != "int8"
+    session = Session(model.graph(checkpoint.kind, checkpoint.kind, device), cuda)
+    found = Runner([session], Batching(step=32 if padded else 1))(INPUTS)
+    assert found.keys() == expected.keys()
+    return max(np.abs(found[name] - expected[name]).max() for name in found)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_float_graphs_equal_torch(encoders, family):
     checkpoint = export(encoders(family), "float32")
-    assert error(checkpoint, "escher.cpu") < 1e-4
-    assert error(checkpoint, "escher.cuda") < 0.02
-    assert Session("model/escher.cuda.onnx")(pad(INPUTS)).dtype == np.float16
+    assert error(checkpoint, "cpu") < 1e-4
+    assert error(checkpoint, "cuda") < 0.02
+    assert (
+        Session(Model("model").graph("escher", "escher", "cuda"))(pad(INPUTS))["means"].dtype
+        == np.float16
+    )
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -61,8 +71,8 @@ def test_int8_weights_serve_both_fused_graphs_and_training(encoders, family):
         assert (nodes["MultiHeadAttention"], nodes["BiasGelu"]) == (attentions, layers)
         assert nodes["SkipLayerNormalization"] == (attentions + layers) * (device == "cuda")
         assert nodes[product] >= 2 * (attentions + layers)
-        assert not nodes.keys() & {"Softmax", "Shape", "DynamicQuantizeLinear"}
-        assert error(checkpoint, f"escher.{device}") < 0.15
+        assert not nodes.keys() & {"Softmax", "DynamicQuantizeLinear"}
+        assert error(checkpoint, device) < 0.15
     restored = restore(Model("model"), "escher")
     assert restored.weights.keys() == checkpoint.weights.keys()
     assert all(
@@ -73,7 +83,7 @@ def test_int8_weights_serve_both_fused_graphs_and_training(encoders, family):
 @pytest.mark.cuda
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_fp16_graph_equals_torch_on_cuda(encoders, family):
-    assert error(export(encoders(family), "float32"), "escher.cuda", cuda=0) < 0.03
+    assert error(export(encoders(family), "float32"), "cuda", cuda=0) < 0.03
 
 
 def test_int8_is_dropped_where_its_answers_do_not_hold(encoders, monkeypatch):
@@ -84,7 +94,28 @@ def test_int8_is_dropped_where_its_answers_do_not_hold(encoders, monkeypatch):
         "chose float32 for the CPU"
         in esc("export", "tiny.pt", "-o", "model", "--checks", "30").stderr
     )
-    assert Model("model").settings.shortlist.cpu == "float32"
+    assert Model("model").network("shortlist").cpu == "float32"
+
+
+def test_int8_is_checked_on_other_words_than_set_its_ranges():
+    checked, ranged = (
+        {one.senses[0].id for one in part(200)} for part in (check_questions, ranging_questions)
+    )
+    assert len(checked) == len(ranged) == 200
+    assert checked.isdisjoint(ranged)
+
+
+def test_two_networks_may_have_different_vocabularies(encoders):
+    tiny.checkpoint(encoders("bert"), ShortlistEncoding(markers=("<t>", "</t>"))).save(
+        write("a.pt", "")
+    )
+    tiny.checkpoint(encoders("roberta"), EscherEncoding()).save(write("b.pt", ""))
+    esc("export", "a.pt", "b.pt", "-o", "model", "--checks", "2")
+    assert [Model("model").vocabulary(kind).before for kind in ("shortlist", "escher")] == [
+        (2,),
+        (0,),
+    ]
+    assert len(keys(CORPUS, "-m", "model", "--mode", "full")) == 9
 
 
 def test_agreement():
@@ -96,11 +127,10 @@ def test_a_users_escher_runs_alone_or_behind_the_shipped_shortlist(encoders):
     export(encoders("bart"), "float32", EscherEncoding())
     assert "full on" in esc("annotate", CORPUS, "-m", "model").stderr
     text = EXAMPLES / "story.txt"
-    alone, both = (
-        targets(text, "--mode", "fast"),
-        targets(text, "-m", "model", "--mode", "balanced"),
-    )
-    doubt = Model().settings.doubt
+    shutil.copytree(SHIPPED, "front")
+    Model("front").store(threshold=0)
+    alone, both = targets(text, "-m", "front"), targets(text, "-m", "model", "--mode", "balanced")
+    doubt = Model().settings.threshold
     assert {a == b for a, b in zip(alone, both, strict=True) if a["confidence"] > doubt} == {True}
     assert alone != both
     assert "has no shortlist" in failure("annotate", CORPUS, "-m", "model", "--mode", "fast")
@@ -140,7 +170,7 @@ def test_another_architecture_asks_for_optimum(encoders):
 @pytest.mark.parametrize("encoding", [EscherEncoding(cosine=1.0), ShortlistEncoding()])
 def test_optimum_exports_another_architecture(encoders, encoding):
     checkpoint = export(encoders("electra"), "auto", encoding)
-    assert error(checkpoint, f"{checkpoint.kind}.cpu") < 1e-4
+    assert error(checkpoint, "cpu") < 1e-4
     assert len(keys(CORPUS, "-m", "model")) == 9
 
 
@@ -173,8 +203,9 @@ def test_the_authors_checkpoint_becomes_a_model_folder(lightning, encoders, zipp
     batch = pad(INPUTS[:1])
     with torch.no_grad():
         theirs = model(torch.tensor(batch.ids).long())
-    expected = torch.stack([theirs.start_logits, theirs.end_logits], -1).numpy()
-    assert np.abs(Session("model/escher.cpu.onnx")(batch) - expected).max() < 1e-4
+    expected = [theirs.start_logits[0, a] + theirs.end_logits[0, b - 1] for a, b in INPUTS[0].spans]
+    found = Session(Model("model").graph("escher", "escher", "cpu"))(batch)["logits"]
+    assert np.abs(found - np.array(expected)).max() < 1e-4
 
 
 class Stranger:

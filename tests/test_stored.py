@@ -16,7 +16,7 @@ pytestmark = pytest.mark.parametrize("stored", STORED, ids=lambda path: path.nam
 
 @pytest.fixture(autouse=True)
 def task(here):
-    tiny.write_task(here)
+    tiny.write_task(here, cue_is_target=True)
 
 
 def is_right(*options):

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -8,9 +9,10 @@ import pytest
 import tiny
 import torch
 from esc_cli.export.reading import read_checkpoint
-from esc_cli.training.grid import EXPERIMENTS, read_grid
+from esc_cli.training.experiments.grid import EXPERIMENTS, read_grid
 from esc_cli.training.origin import averaged
 from esc_cli.training.recipe import RECIPES, read_recipe
+from esc_cli.training.teachers import Library
 from helpers import CORPUS, ESC, EXAMPLES, esc, failure, keys, scored, targets, write
 
 from esc_cli.engine.model import Model
@@ -47,16 +49,17 @@ def same(first, second):
     return first.keys() == second.keys() and all(torch.equal(first[k], second[k]) for k in first)
 
 
-SMALL = '{ glosses = "hinted", markers = ["[unused0]", "[unused1]"], cosine = 5.0 }'
+SMALL = '{ glosses = "hinted", markers = ["[unused0]", "[unused1]"], cosine = 5.0, gloss_tokens = 2 }'
 KINDS = {
-    "escher": {"loss": '"candidates"', "encoding": SMALL, "epochs": 12, "batch_tokens": 150},
+    "escher": {"loss": '"candidates"', "encoding": SMALL, "epochs": 35, "batch_tokens": 200},
     "shortlist": {"epochs": 12, "batch_tokens": 100, "word_dropout": 0.02},
 }
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_train_kill_resume_export_annotate(encoders, kind):
-    write("r.toml", tiny.stage("one", kind, encoders("bert"), dropout="true", **KINDS[kind]))
+    dropout = json.dumps(kind == "shortlist")  # With it, so small an ESCHER learns too slowly.
+    write("r.toml", tiny.stage("one", kind, encoders("bert"), dropout=dropout, **KINDS[kind]))
     with subprocess.Popen(
         [*ESC, "train", "r.toml", "-o", "killed", "--set", "save_seconds=0", *CPU]
     ) as child:
@@ -69,6 +72,8 @@ def test_train_kill_resume_export_annotate(encoders, kind):
     assert same(weights("killed"), weights("whole"))
     assert f1("killed/model") == 100
     assert esc("train", "r.toml", "-o", "whole", *CPU).stderr == ""
+    esc("train", "r.toml", "-o", "whole", "--set", "precision=float32", *CPU)
+    assert Model("whole/model").network(kind).cpu == "float32"
     assert "another `seed`" in failure("train", "r.toml", "-o", "whole", "--set", "seed=2", *CPU)
 
 
@@ -105,7 +110,7 @@ def test_new_senses_are_learned_behind_an_encoder_that_stays_as_it_is(encoders):
         tiny.stage("three", "shortlist", start='"two"', learning_rate=1e-5, **fresh),
     ]
     esc("train", write("r.toml", "\n".join(stages)), "-o", "run", *CPU)
-    mean = averaged(["two", "three"], "shortlist", Path("run"))
+    mean = averaged(["two", "three"], "shortlist", Library(Path("run"), torch.device("cpu")))
     for name, value in mean.weights.items():
         assert torch.allclose(
             2 * value, weights("run", "two")[name] + weights("run", "three")[name]
@@ -114,6 +119,10 @@ def test_new_senses_are_learned_behind_an_encoder_that_stays_as_it_is(encoders):
     assert same(before.weights, after.weights)
     assert not torch.equal(before.space["vectors"], after.space["vectors"])
     assert f1("run/two/model") == f1("run/model") == 100
+    shutil.rmtree("run/one")
+    changed = ["--set", "one.epochs=1", *CPU]
+    message = esc("train", "r.toml", "-o", "run", *changed, code=1).stderr
+    assert "before stage one was last trained" in message
 
 
 def test_new_senses_replace_all_of_a_model_folders():
@@ -144,9 +153,9 @@ def test_two_processes_learn_what_one_does_with_twice_the_batches(encoders):
     subprocess.run(["env", "GLOO_SOCKET_IFNAME=lo", *command], check=True)
     esc("train", "r.toml", "-o", "one", "--set", "accumulate=2", *CPU)
     name = "encoder.encoder.layer.0.output.dense.weight"
-    start = tiny.checkpoint(
-        encoders("bert"), getattr(Model("two/model").settings, kind).encoding
-    ).weights[name]
+    start = tiny.checkpoint(encoders("bert"), Model("two/model").network(kind).encoding).weights[
+        name
+    ]
     moved, gap = weights("one")[name] - start, weights("one")[name] - weights("two")[name]
     assert gap.norm() < 0.02 * moved.norm()
 
@@ -171,7 +180,8 @@ def test_a_teacher_labels_text_for_two_students_in_one_command(encoders):
     ]
     esc("train", write("r.toml", "\n".join(stages)), "-o", "run", *CPU)
     assert [f1("run/model", "--mode", mode) for mode in ("fast", "balanced", "full")] == [100] * 3
-    assert Model("run/model").settings.known != Model("run/first/model").settings.unknown
+    uncalibrated = read_checkpoint(Path("run/first")).tuning.known.shortlist
+    assert Model("run/model").settings.known.shortlist.shortlist > uncalibrated.shortlist
 
 
 def test_the_shipped_model_is_fine_tuned_on_a_dictionarys_examples():
@@ -211,7 +221,8 @@ def test_the_shipped_model_is_fine_tuned_on_a_dictionarys_examples():
         ("[stages.a]\nkind = escher", "r.toml:2:"),
         ('[stages.a]\nkind = "escher"\nepoch = 1', "unknown field `epoch`"),
         ('[stages.a]\nkind = "escher"', "either `encoder` or `start`"),
-        (tiny.stage("a", "senses", "x"), "needs a shortlist as its `start`"),
+        (tiny.stage("a", "senses", "x", adapters=2), "reads its encoder as it is"),
+        (tiny.stage("a", "distil", "x"), "needs a `teacher`"),
         (tiny.stage("a", "escher", "x", corpora='[{ path = "absent" }]'), "absent"),
         (tiny.stage("a", "escher", "x", corpora='[{ path = "task" }]'), "no ambiguous word"),
     ],

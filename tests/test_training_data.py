@@ -6,14 +6,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tiny
+import torch
 from esc_cli.training import word_classes
 from esc_cli.training.calibration import calibrated
-from esc_cli.training.corpus import Corpus, Label, load_corpus
-from esc_cli.training.escher_task import EscherTask, GlossNoise
+from esc_cli.training.data.corpus import Corpus, load_corpus
+from esc_cli.training.data.labels import Label
+from esc_cli.training.data.semcor_text import Tagged
+from esc_cli.training.data.spec import CorpusSpec
 from esc_cli.training.origin import starting_point
-from esc_cli.training.recipe import CorpusSpec, EscherStage
-from esc_cli.training.semcor_text import Tagged
-from esc_cli.training.task import Setup
+from esc_cli.training.tasks.base import Setup
+from esc_cli.training.tasks.escher import EscherStage, EscherTask, GlossNoise
+from esc_cli.training.teachers import Library
 from helpers import DATA, corpus, write
 
 from esc_cli.document import Target
@@ -42,7 +45,8 @@ def test_gloss_noise_is_poisson_many_by_frequency_and_never_the_targets_own():
 def task_of(here, encoder, *specs, **values):
     stage = EscherStage(encoder=str(encoder), corpora=specs, **values)
     corpora = [load_corpus(spec, here) for spec in specs]
-    return EscherTask(stage, Setup(*starting_point(stage, Card(), here), corpora, [], None))
+    library = Library(here, torch.device("cpu"))
+    return EscherTask(stage, Setup(*starting_point(stage, Card(), library), corpora, [], library))
 
 
 def test_inventories_alternate_and_the_smaller_is_oversampled(here, encoders):
@@ -53,8 +57,8 @@ def test_inventories_alternate_and_the_smaller_is_oversampled(here, encoders):
     batches = task_of(here, encoders("bert"), *specs, alternate=True, batch_tokens=300).epoch(0)
     assert sum(map(len, batches[0::2])) == 90
     assert len(batches[1::2]) == len(batches[0::2]) > 5
-    assert all(len(item.encoded.spans) == 2 for batch in batches[0::2] for item in batch)
-    assert all(len(item.encoded.spans) > 2 for batch in batches[1::2] for item in batch)
+    assert all(len(item.answer.prior) == 2 for batch in batches[0::2] for item in batch)
+    assert all(len(item.answer.prior) > 2 for batch in batches[1::2] for item in batch)
 
 
 def test_glosses_are_shuffled_anew_and_other_gold_senses_leave(here, encoders):
@@ -62,9 +66,9 @@ def test_glosses_are_shuffled_anew_and_other_gold_senses_leave(here, encoders):
     write("c.gold.key.txt", "t2 crane%1:06:00:: crane%1:05:00::")
     task = task_of(here, encoders("bert"), CorpusSpec(path="c"))
     items = [task.epoch(number)[0][0] for number in range(30)]
-    assert {len(item.encoded.spans) for item in items} == {4}
+    assert {len(item.answer.prior) for item in items} == {4}
     assert {item.answer.gold[0] for item in items} == {0, 1, 2, 3}
-    assert task.epoch(7)[0][0].encoded == items[7].encoded
+    assert task.epoch(7)[0][0].tokens == items[7].tokens
 
 
 def test_the_prior_leaves_out_the_instances_own_label(here, encoders):
@@ -105,23 +109,25 @@ def overconfident(*sets):
             gold = int((logits[-1] / factor + rng.gumbel(size=3)).argmax())
             labels.append(Label(Question(["word"], 0, len(logits) - 1, SENSES[:3]), (gold,)))
         corpora.append(Corpus(CorpusSpec(), wordnet(), [labels]))
-    return Decider(Settings(), "full", lambda asked: [logits[one.stop] for one in asked]), corpora
+    return Decider(
+        Settings(), "full", lambda asked: np.hstack([logits[one.stop] for one in asked])
+    ), corpora
 
 
 def test_calibration_finds_how_overconfident_a_model_is():
     settings = calibrated(*overconfident((3000, 4)))
-    assert settings.known.escher.escher == pytest.approx(0.25, abs=0.03)
+    assert settings.unknown.escher.escher == pytest.approx(0.25, abs=0.03)
 
 
 def test_a_small_development_set_counts_as_much_as_a_large_one():
-    even = calibrated(*overconfident((1500, 1), (1500, 8))).known.escher.escher
-    uneven = calibrated(*overconfident((3000, 1), (500, 8))).known.escher.escher
+    even = calibrated(*overconfident((1500, 1), (1500, 8))).unknown.escher.escher
+    uneven = calibrated(*overconfident((3000, 1), (500, 8))).unknown.escher.escher
     assert uneven == pytest.approx(even, abs=0.05)
 
 
 def test_held_out_labels_that_wordnets_counts_give_away_do_not_fit_the_prior():
     label = Label(Question(["bank"], 0, 1, wordnet().lookup("bank", "NOUN")), (0,))
-    decider = Decider(Settings(), "full", lambda asked: [np.zeros(10) for _ in asked])
+    decider = Decider(Settings(), "full", lambda asked: np.zeros(10 * len(asked)))
     weights = [
         calibrated(decider, [Corpus(spec, wordnet(), [[label]] * 50)]).known.escher.prior
         for spec in (CorpusSpec(), CorpusSpec(hold_out_every=25))
@@ -150,6 +156,21 @@ def test_a_sense_is_surrounded_by_what_wordnet_links_to_it():
     assert canine in above
     assert puppy in everything - above
     assert above <= set(wordnet().related(dog, "near")) < everything
+
+
+def test_a_word_of_a_definition_takes_the_sense_that_is_linked_to_it(monkeypatch):
+    monkeypatch.setattr(type(wordnet()), "words", lambda self: [("puppy", "NOUN")])
+    labels = load_corpus(CorpusSpec(source="glosses"), Path()).labels()
+    found = {(one.question.words[one.question.first], one.sense.id) for one in labels}
+    assert ("dog", "dog%1:05:00::") in found
+    assert "young" not in dict(found)
+
+
+def test_unlabelled_text_is_chosen_for_words_that_are_new(here):
+    write("t.txt", "The bank is by the bank.\n\n" * 5 + "A crane lifts a heavy beam.\n")
+    spec = CorpusSpec(path="t.txt", source="unlabelled", words=14)
+    chosen = [" ".join(one[0].question.words) for one in load_corpus(spec, here).examples]
+    assert chosen == ["The bank is by the bank .", "A crane lifts a heavy beam ."]
 
 
 @pytest.mark.real_data

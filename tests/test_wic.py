@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tiny
-from esc_cli.training.corpus import load_corpus
-from esc_cli.training.experiment_tables import accuracy_table, t_test_table
-from esc_cli.training.pairs import TextPair, batches_without_duplicates, merged, text_pairs
-from esc_cli.training.recipe import CorpusSpec
+from esc_cli.training.data.corpus import load_corpus
+from esc_cli.training.data.pairs import TextPair, batches_without_duplicates, merged, text_pairs
+from esc_cli.training.data.spec import CorpusSpec
+from esc_cli.training.experiments.tables import accuracy_table, t_test_table
 from helpers import DATA, EXAMPLES, esc, failure, saved_variants, scored, write
 from hypothesis import given
 from hypothesis import strategies as st
@@ -103,7 +103,7 @@ def test_merged_pairs_are_unique_and_batches_repeat_no_text(numbers):
 
 def test_a_wsd_instance_makes_a_right_and_a_wrong_pair_of_marked_texts(here):
     tiny.write_task(here)
-    vocabulary = Model().vocabulary
+    vocabulary = Model().vocabulary("shortlist")
     encoder = ShortlistEncoder(vocabulary, ShortlistEncoding(markers=("[unused0]", "[unused1]")))
     right, wrong, *rest = text_pairs(
         load_corpus(CorpusSpec(path="task", inventory="senses.tsv"), here), encoder

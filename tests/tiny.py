@@ -78,8 +78,8 @@ def checkpoint(folder, encoding):
     )
 
 
-def write_task(folder):
-    """`task.data.xml`, its keys and `senses.tsv`: two lemmas whose forms tell their sense."""
+def write_task(folder, cue_is_target=False):
+    """`task.data.xml`, its keys and `senses.tsv`: two lemmas whose neighbours tell their sense."""
     cues = {
         ("bank", "bank.1"): ["money", "loan", "cash"],
         ("bank", "bank.2"): ["river", "water", "fish"],
@@ -92,7 +92,8 @@ def write_task(folder):
             words, ["the", "a", "of the"], ["", "and", "in a"]
         ):
             answers.append(f"t{len(sentences)} {sense}\n")
-            sentences.append(f"{before} {cue}/{lemma}/NOUN {after}")
+            marked = cue if cue_is_target else f"{cue} {cue} {cue} {lemma}"
+            sentences.append(f"{before} {marked}/{lemma}/NOUN {after}")
     write(folder / "task.data.xml", corpus(*sentences))
     write(folder / "task.gold.key.txt", "".join(answers))
     rows = [
@@ -112,6 +113,7 @@ def stage(name, kind, folder=None, **values):
         "learning_rate": 3e-3,
         "warm_up": 5,
         "checks": 5,
+        "half_precision": "false",
     } | values
     if folder:
         values |= {"encoder": json.dumps(str(folder)), "frozen_embeddings": "false"}

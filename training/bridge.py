@@ -3,11 +3,20 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from export import checkpoint, folder, networks, reading, restore
+    from export import checkpoint, families, folder, lora, networks, ranges, reading, restore
 else:
-    from esc_cli.export import checkpoint, folder, networks, reading, restore
+    from esc_cli.export import (
+        checkpoint,
+        families,
+        folder,
+        lora,
+        networks,
+        ranges,
+        reading,
+        restore,
+    )
 
-__all__ = ["checkpoint", "folder", "networks", "reading", "restore"]
+__all__ = ["checkpoint", "families", "folder", "lora", "networks", "ranges", "reading", "restore"]
 
 Checkpoint = checkpoint.Checkpoint
 Network = networks.Network

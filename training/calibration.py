@@ -2,41 +2,43 @@
 
 from __future__ import annotations
 
+import itertools
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import torch
 from msgspec.structs import astuple, replace
+from scipy import optimize, special
 
-from esc_cli.engine.decision import Decider, narrowed
-from esc_cli.engine.settings import Calibration, Settings, Weights
+from esc_cli.engine.batching import Floats
+from esc_cli.engine.decision import Decider, Evidence, Mask
+from esc_cli.engine.settings import Calibration, Fit, Settings, Weights
 
-from .corpus import Corpus, Label, bare
-from .loss import Answer, choice_loss
+from .data.corpus import Corpus
+from .data.labels import Label, bare
 
 _UNKNOWN_SAMPLE = 1000
+_MISSING = 0.1
+"""The share of uses whose sense an inventory is taken to lack."""
 _CAUTION = 0.5
 """Pulls the weights towards their start, which matters only when there are few labels."""
 
 
-@dataclass
-class _Row:
-    features: Any
-    """For each sense, its values in the order of `Weights`."""
-    gold: list[int]
-    weight: float
-
-
 def calibrated(decider: Decider, corpora: Sequence[Corpus]) -> Settings:
-    """Fit `known` on the labels as they are, and `unknown` on some with their senses made bare."""
-    sets = [_fair(corpus, decider) for corpus in corpora]
-    stripped = [_bare_sample(labels) for labels in sets]
-    known = _calibration(decider, sets, decider.settings.known)
+    """Fit `known` on the corpora whose senses the model knows, and `unknown` on the others.
+
+    If there are no others, some of the former stand in, with their senses made bare.
+    """
+    sets = [labels for corpus in corpora if (labels := _fair(corpus, decider))]
+    familiar = [one for one in sets if decider.knows(one[0].question.senses)]
+    others = [one for one in sets if not decider.knows(one[0].question.senses)]
+    known = _calibration(decider, familiar, decider.settings.known)
     # Bare senses have no counts or capitals, so those weights stay as `known` has them.
-    return replace(decider.settings, known=known, unknown=_calibration(decider, stripped, known))
+    before = decider.settings.unknown
+    first = {decider.first_weights: getattr(known, decider.first_weights)}
+    start = replace(before, **first) if decider.mode == "fast" else replace(known, fit=before.fit)
+    unknown = _calibration(decider, others or [_bare_sample(one) for one in familiar], start)
+    return replace(decider.settings, known=known, unknown=unknown)
 
 
 def _fair(corpus: Corpus, decider: Decider) -> list[Label]:
@@ -63,56 +65,58 @@ def _bare_sample(labels: list[Label]) -> list[Label]:
 
 def _calibration(decider: Decider, sets: list[list[Label]], start: Calibration) -> Calibration:
     """Each set counts the same, so that a large one like the training texts does not rule."""
-    weighted = [
-        (label, sum(map(len, sets)) / len(sets) / len(one)) for one in sets for label in one
-    ]
-    questions = [label.question for label, _ in weighted]
-    rows = []
-    for label, weight in weighted:
-        ground = decider.background(label.question)[1]
-        blank = [0.0] * len(ground.prior)
-        features = np.array([blank, blank, ground.prior, ground.case]).T
-        rows.append(_Row(features, list(label.gold), weight))
-    scorer = decider.shortlist or decider.escher
-    assert scorer is not None
-    for row, logits in zip(rows, scorer(questions), strict=True):
-        row.features[:, 0 if decider.shortlist else 1] = logits
-    if decider.shortlist is None:
-        return replace(start, escher=_fit(rows, start.escher))
-    alone = _fit(rows, start.shortlist)
-    if decider.escher is None:
-        return replace(start, shortlist=alone)
-    chances = [torch.tensor(row.features @ astuple(alone)).softmax(0).tolist() for row in rows]
-    doubts = [
-        (i, rivals) for i, rivals in decider.doubts(chances) if set(rivals) & set(rows[i].gold)
-    ]
-    second = decider.escher([narrowed(questions[index], rivals) for index, rivals in doubts])
-    reread = []
-    for (index, rivals), logits in zip(doubts, second, strict=True):
-        gold = [place for place, rival in enumerate(rivals) if rival in rows[index].gold]
-        reread.append(_Row(rows[index].features[rivals], gold, rows[index].weight))
-        reread[-1].features[:, 1] = logits
-    return replace(start, shortlist=alone, both=_fit(reread, start.both))
-
-
-def _fit(rows: Sequence[_Row], start: Weights) -> Weights:
-    """The weights under which the right senses are likeliest."""
-    if not rows:
+    labels = list(itertools.chain.from_iterable(sets))
+    if not labels:
         return start
-    features = torch.nn.utils.rnn.pad_sequence([torch.tensor(row.features) for row in rows], True)
-    answers = [Answer(row.gold, np.zeros(len(row.features)), row.weight) for row in rows]
-    origin = torch.tensor(astuple(start), dtype=torch.float64)
-    weights = origin.clone().requires_grad_()
-    optimizer = torch.optim.LBFGS([weights], max_iter=40, line_search_fn="strong_wolfe")
+    questions = [label.question for label in labels]
+    evidence = decider.evidence(questions)
+    shares = np.concatenate([np.full(len(one), len(labels) / len(sets) / len(one)) for one in sets])
+    gold = np.array([n in one.gold for one in labels for n in range(len(one.question.senses))])
+    first = _weights(
+        evidence, gold, shares, getattr(start, decider.first_weights) or start.shortlist
+    )
+    fitted = replace(start, **{decider.first_weights: first})
+    if decider.shortlist:
+        fit = {decider.first_weights: _fit(evidence, gold, shares)}
+        fitted = replace(fitted, fit=start.fit | fit)
+    ragged = evidence.ragged
+    chosen = decider.doubted(evidence, ragged.softmax(evidence.features @ astuple(first)))
+    winnable = ragged.sum((chosen & gold).astype(np.intp)) > 0
+    chosen &= winnable[ragged.rows]
+    if not chosen.any():
+        return fitted
+    reread = decider.reread(questions, evidence, chosen)
+    return replace(fitted, both=_weights(reread, gold[chosen], shares[winnable], start.both))
 
-    def loss() -> torch.Tensor:
-        optimizer.zero_grad()
-        total = (
-            choice_loss(features @ weights, answers) + _CAUTION * (weights - origin).square().sum()
-        )
-        (total / len(rows)).backward()  # type: ignore[no-untyped-call]
-        return total.detach() / len(rows)
 
-    optimizer.step(loss)  # type: ignore[no-untyped-call]
-    fitted = (round(value, 4) for value in weights.tolist())
+def _weights(evidence: Evidence, gold: Mask, shares: Floats, start: Weights) -> Weights:
+    """The weights under which the right senses are likeliest."""
+    ragged, features, origin = evidence.ragged, evidence.features, np.array(astuple(start))
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        probabilities = ragged.softmax(features @ weights)
+        right = ragged.sum(probabilities * gold) + 1e-300
+        errors = probabilities * (1 - gold / right[ragged.rows]) * shares[ragged.rows]
+        moved = weights - origin
+        total = _CAUTION * moved @ moved - shares @ np.log(right)
+        return total, errors @ features + 2 * _CAUTION * moved
+
+    fitted = optimize.minimize(loss, origin, jac=True, method="L-BFGS-B").x.round(4).tolist()
     return Weights(**dict(zip(Weights.__struct_fields__, fitted, strict=True)))
+
+
+def _fit(evidence: Evidence, gold: Mask, shares: Floats) -> Fit:
+    """Logistic regression: each word without its right senses, against without a wrong one."""
+    ragged = evidence.ragged
+    lots = np.where(gold, -1, np.random.default_rng(0).random(len(gold)))
+    usable = ragged.max(lots) >= 0
+    rows = usable[ragged.rows]
+    present, missing = (evidence.select(rows & kept) for kept in (ragged.ranks(lots) > 0, ~gold))
+    features = np.vstack([present.fit_features(), -missing.fit_features()])
+    weights = np.concatenate([shares[usable] * (1 - _MISSING), shares[usable] * _MISSING])
+
+    def loss(values: Floats) -> float:
+        return float(_CAUTION * values @ values - weights @ special.log_expit(features @ values))
+
+    fitted = optimize.minimize(loss, np.zeros(features.shape[1])).x.round(4).tolist()
+    return Fit(**dict(zip(Fit.__struct_fields__, fitted, strict=True)))

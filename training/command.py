@@ -61,10 +61,13 @@ def command(
 ) -> None:
     """Train a model, and export it to OUTPUT/model.
 
-    RECIPE is a TOML file, or one of esc's own: fine-tune, escher-small, escher-paper, wic-paper,
-    shipped, distil.
+    RECIPE is a TOML file, or one of esc's own: fine-tune, fine-tune-large, escher-small,
+    escher-paper, wic-paper, shipped.
     """
-    from .recipe import read_recipe
+    with options.needs_extra("train"):
+        from . import workers
+        from .recipe import read_recipe
+        from .stages import Run
 
     changes = [f"encoder={json.dumps(encoder, ensure_ascii=False)}"] if encoder else []
     if corpora or inventory:
@@ -73,10 +76,5 @@ def command(
     if dev:
         changes.append(_corpora("dev", dev, inventory))
     plan = read_recipe(recipe, [*changes, *overrides])
-
-    with options.needs_extra("train"):
-        from . import workers
-        from .stages import Run
-
     with workers.joined(device, threads) as chosen:
         Run(plan, data, output, chosen, options.note).run(stages)

@@ -14,7 +14,7 @@ from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.multiwords import Multiwords
 from esc_cli.text.tagging import tag
 
-from .semcor_text import NAME_LEMMAS, Tagged, tagged_sentences
+from .data.semcor_text import NAME_LEMMAS, Tagged, tagged_sentences
 
 Entry = tuple[str, str]
 

@@ -15,10 +15,13 @@ import torch
 from esc_cli.errors import EscError
 
 from . import workers
+from .acceleration import half_type
 from .bridge import Checkpoint
-from .task import Task
+from .tasks.base import Task
 
 _REPORT_SECONDS = 60
+_MOST_SKIPPED = 20
+"""Updates in a row whose gradient is not finite."""
 
 
 @dataclass
@@ -35,20 +38,23 @@ class Progress:
 class Loop:
     """Runs a task, keeping its checkpoint at `path`."""
 
-    def __init__(self, task: Task[Any], path: Path, report: Callable[[str], None]) -> None:
+    def __init__(
+        self, task: Task[Any], path: Path, report: Callable[[str], None], sources: dict[str, str]
+    ) -> None:
+        """`sources` has the signature of each stage or model that this one learns from."""
         self.task, self.stage, self.path, self.report = task, task.stage, path, report
         self.optimizers = task.optimizers()
         self.progress = Progress()
         self.best: Checkpoint | None = None
         self._rates = [[group["lr"] for group in one.param_groups] for one in self.optimizers]
-        on_cuda = task.network.device.type == "cuda"
-        self._half = on_cuda and self.stage.half_precision
-        self._type = torch.bfloat16 if on_cuda and torch.cuda.is_bf16_supported() else torch.float16
-        self._scaler = torch.GradScaler("cuda", enabled=self._half and self._type == torch.float16)
+        self.sources = sources
+        self._half = half_type(task.network.device) if self.stage.half_precision else None
+        self._scaler = torch.GradScaler("cuda", enabled=self._half == torch.float16)
+        self._skipped = 0
 
     def resume(self, saved: Checkpoint) -> None:
         state = saved.training
-        self.task.model.load_state_dict(state["model"])
+        self.task.model.load_state_dict(state["model"], strict=not saved.base)
         for optimizer, stored in zip(self.optimizers, state["optimizers"], strict=True):
             optimizer.load_state_dict(stored)
         self.progress = Progress(**state["progress"])
@@ -58,12 +64,13 @@ class Loop:
 
     def run(self) -> None:
         stage, progress = self.stage, self.progress
-        saved = reported = ticked = time.monotonic()
+        saved = reported = time.monotonic()
         losses: list[float] = []
         while not progress.done:
             batches = self.task.epoch(progress.epoch)
             if not batches:
                 raise EscError("the recipe leaves nothing to train on")
+            ticked = time.monotonic()
             step = stage.accumulate * workers.count()
             while progress.batch < len(batches) and not progress.done:
                 ours = [
@@ -79,7 +86,7 @@ class Loop:
                 if progress.done or self._validation_due(len(batches)):
                     self._validate()
                 now = time.monotonic()
-                progress.seconds, ticked = progress.seconds + now - ticked, now
+                progress.seconds, ticked = workers.from_first(progress.seconds + now - ticked), now
                 if now - reported > _REPORT_SECONDS or progress.done:
                     mean = sum(losses) / len(losses)
                     self.report(f"{elapsed:.1%}, update {progress.updates}, loss {mean:.4f}")
@@ -106,7 +113,9 @@ class Loop:
     def _elapsed(self, batches: int) -> float:
         progress, stage = self.progress, self.stage
         by_epochs = (progress.epoch + min(1, progress.batch / batches)) / stage.epochs
-        return min(1.0, max(by_epochs, progress.updates / (stage.max_updates or math.inf)))
+        by_updates = progress.updates / (stage.max_updates or math.inf)
+        by_time = progress.seconds / 60 / (stage.max_minutes or math.inf)
+        return min(1.0, max(by_epochs, by_updates, by_time))
 
     def _update(self, batches: list[list[Any]], factor: float) -> float:
         stage, model, updates = self.stage, self.task.model, self.progress.updates
@@ -115,12 +124,10 @@ class Loop:
         torch.manual_seed(hash((stage.seed, updates, workers.rank())) % 2**32)
         total = 0.0
         for batch in batches:
-            with torch.autocast("cuda", self._type) if self._half else torch.enable_grad():
+            with torch.autocast(self.task.network.device.type, self._half, bool(self._half)):
                 loss = self.task.loss(batch) / len(batches)
             self._scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
             total += loss.item()
-        if not math.isfinite(total) and not self._scaler.is_enabled():
-            raise EscError(f"the loss is {total} at update {updates}; lower learning_rate")
         workers.average_gradients(model)
 
         for optimizer, rates in zip(self.optimizers, self._rates, strict=True):
@@ -128,23 +135,32 @@ class Loop:
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
                 group["lr"] = rate * factor
         dense = [w for w in model.parameters() if w.grad is not None and not w.grad.is_sparse]
-        torch.nn.utils.clip_grad_norm_(dense, stage.clip)
+        sound = torch.nn.utils.clip_grad_norm_(dense, stage.clip).isfinite()
+        self._skipped = 0 if sound else self._skipped + 1
+        if self._skipped > _MOST_SKIPPED:
+            raise EscError(f"the gradient is not finite at update {updates}; lower learning_rate")
         with torch.sparse.check_sparse_tensor_invariants(False):  # type: ignore[no-untyped-call]
-            for optimizer in self.optimizers:
+            for optimizer in self.optimizers if sound else ():
                 self._scaler.step(optimizer)
         self._scaler.update()
         model.zero_grad()
         return total
 
-    def _validate(self) -> None:
-        progress = self.progress
+    def score(self, title: str) -> float | None:
+        """Report the development scores, if there are any, and give their mean."""
         self.task.model.eval()
         scores = self.task.validate() if workers.rank() == 0 else {}
         if not (scores := workers.from_first(scores)):
-            return
+            return None
         mean = sum(scores.values()) / len(scores)
         each = ", ".join(f"{name} {score:.1f}" for name, score in scores.items())
-        self.report(f"update {progress.updates}, development score {mean:.1f} ({each})")
+        self.report(f"{title} {mean:.1f} ({each})")
+        return mean
+
+    def _validate(self) -> None:
+        progress = self.progress
+        if (mean := self.score(f"update {progress.updates}, development score")) is None:
+            return
         progress.since_best = 0 if mean > progress.best else progress.since_best + 1
         progress.best = max(progress.best, mean)
         if self.stage.patience:
@@ -156,6 +172,12 @@ class Loop:
                 )
                 self.best = replace(now, weights=weights, space=space)
 
+    def _trained(self) -> dict[str, torch.Tensor]:
+        """All of the task's weights but a stock encoder's."""
+        own = {f"network.{name}" for name in self.task.network.own_weights()}
+        every = self.task.model.state_dict().items()
+        return {k: v for k, v in every if k in own or not k.startswith("network.")}
+
     def _save(self) -> None:
         if workers.rank():
             return
@@ -163,6 +185,7 @@ class Loop:
             "stage": msgspec.to_builtins(self.stage),
             "progress": asdict(self.progress),
             "optimizers": [] if self.progress.done else [o.state_dict() for o in self.optimizers],
-            "model": {} if self.progress.done and self.best else self.task.model.state_dict(),
+            "model": {} if self.progress.done and self.best else self._trained(),
+            "sources": self.sources,
         }
         replace(self.best or self.task.checkpoint(), training=state).save(self.path)

@@ -2,131 +2,28 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta
+from msgspec import Meta, field
 
-from esc_cli.engine.settings import Card, EscherEncoding, ShortlistEncoding, Strict
+from esc_cli.engine.settings import Card, Precision, Strict
 from esc_cli.errors import EscError, InputError
 from esc_cli.io.source import Source
+
+from .data.spec import CorpusSpec, Count, Share
+from .tasks import TASKS
+from .tasks.base import Training
 
 RECIPES = Path(__file__).with_name("recipes")
 
 _ALSO_BUNDLED = ("dev", "precision", "checks")
-
-Count = Annotated[int, Meta(ge=1)]
-Positive = Annotated[float, Meta(gt=0)]
-Share = Annotated[float, Meta(ge=0, le=1)]
-
-
-class CorpusSpec(Strict, kw_only=True, frozen=True):
-    """A source of labelled targets."""
-
-    path: str | None = None
-    source: Literal["corpus", "examples", "definitions", "unlabelled", "wic"] = "corpus"
-    gold: str | None = None
-    """The answers, where they are not beside the corpus under the usual name."""
-    inventory: str | None = None
-    share: Positive = 1.0
-    """The part of it that each epoch draws afresh."""
-    counts: bool = True
-    """Whether its labels are counted for the frequency prior."""
-    hold_out_every: Count | None = None
-    """Every nth text is left out of training. A development corpus is just those texts."""
-    shots: Count | None = None
-    """At most this many instances of a sense."""
-    limit: Count | None = None
-    """At most this many instances in all, of ambiguous words, the same in every run."""
-
-
-class Training(Strict, kw_only=True, frozen=True, tag_field="kind"):
-    """What all kinds of training stage share."""
-
-    encoder: str | None = None
-    start: str | None = None
-    """Instead of `encoder`: an earlier stage, a checkpoint, a model folder or `shipped`."""
-    corpora: tuple[CorpusSpec, ...] = ()
-    dev: tuple[CorpusSpec, ...] = ()
-    alternate: bool = False
-    teacher: str | None = None
-    teacher_weight: Share = 0.7
-    seed: int = 1
-    epochs: Positive = 1.0
-    max_updates: Count | None = None
-    batch_tokens: Count = 720
-    accumulate: Count = 1
-    optimizer: Literal["adamw", "radam"] = "adamw"
-    learning_rate: Positive = 1.3e-4
-    final_rate: Share = 0.0
-    """The rate falls linearly to this share of itself; 1 keeps it constant."""
-    warm_up: Annotated[float, Meta(ge=0)] = 40
-    """In updates or, if under 1, as a share of the run."""
-    weight_decay: float = 0.01
-    clip: Positive = 1.0
-    dropout: bool = False
-    frozen_embeddings: bool = True
-    frozen_layers: int = 0
-    half_precision: bool = True
-    """On CUDA only."""
-    prior: float = 0.0
-    """Weight of the frequency prior in the training logits."""
-    validate_every: Count | None = None
-    """In updates. If unset: at the end or, with `patience`, after each epoch."""
-    patience: Count | None = None
-    """Stop after this many validations without a better F1, and keep the best weights."""
-    save_seconds: float = 240.0
-    precision: Literal["auto", "int8", "float32"] = "auto"
-    """Of the exported CPU graph."""
-    checks: Count = 200
-    """Targets on which the export is compared with torch."""
-
-
-class EscherStage(Training, kw_only=True, frozen=True, tag="escher"):
-    encoding: EscherEncoding = EscherEncoding()
-    embeddings_from: str | None = None
-    """Take this encoder's word embeddings, so that two networks store them once."""
-    loss: Literal["positions", "candidates"] = "positions"
-    rivals: Count | None = None
-    """Wrong senses beside the right one; all of them if unset."""
-    shortlist: str | None = None
-    """Train on the targets that this shortlist doubts and the rivals that it names."""
-    gloss_noise: float = 0.0
-    """Mean number of unrelated definitions added."""
-    bare_glosses: Share = 0.0
-    """Share of inputs whose definitions come without synonyms, as in a plain dictionary."""
-    thin_above: Count | None = None
-    """Senses with more instances than this are drawn less often."""
-
-
-class ShortlistStage(Training, kw_only=True, frozen=True, tag="shortlist"):
-    encoding: ShortlistEncoding = ShortlistEncoding()
-    dimensions: Count = 224
-    head_rate: Positive = 3e-4
-    sense_rate: Positive = 5e-3
-    word_dropout: Share = 0.0
-    definition_weight: float = 0.4
-    """Weight of the loss that knows senses by their definitions alone."""
-    sharpness: Positive = 1.0
-    """Scales the logits in training. Below 1, senses are pushed further apart."""
-    surroundings: bool = False
-    """Also know a sense by the words of its entry, and by all that the inventory links to it."""
-
-
-class SensesStage(ShortlistStage, kw_only=True, frozen=True, tag="senses"):
-    """New sense vectors for a shortlist, whose encoder stays as it is."""
-
-    batch_targets: Count = 384
-
-
-class ContrastiveStage(Training, kw_only=True, frozen=True, tag="contrastive"):
-    encoding: ShortlistEncoding = ShortlistEncoding(markers=("<t>", "</t>"), gloss_tokens=128)
-    margin: Positive = 0.5
-    batch_pairs: Count = 24
 
 
 class BundleStage(Strict, kw_only=True, frozen=True, tag_field="kind", tag="bundle"):
@@ -135,20 +32,26 @@ class BundleStage(Strict, kw_only=True, frozen=True, tag_field="kind", tag="bund
     escher: str
     shortlist: str | Annotated[tuple[str, ...], Meta(min_length=1)]
     """Several, of which each was trained on from another, are averaged into one."""
+    shipped: str | None = None
+    """The model that will be the shipped one, if its shortlist is to run beside this one's."""
+    name: str | None = None
+    """For its card, in place of the recipe's."""
     dev: tuple[CorpusSpec, ...] = ()
-    doubt: Share = 0.8
-    rivals: Annotated[int, Meta(ge=2)] = 4
+    threshold: Share = field(default=0.8, name="doubt")
+    candidates: Annotated[int, Meta(ge=2)] = field(default=4, name="rivals")
     checks: Count = 200
-    precision: Literal["auto", "int8", "float32"] = "auto"
+    precision: Precision = "auto"
 
 
-TrainingStage = EscherStage | ShortlistStage | SensesStage | ContrastiveStage
-Stage = TrainingStage | BundleStage
+Stage = Training | BundleStage
+ANY_STAGE: Any = functools.reduce(operator.or_, TASKS, BundleStage)
+"""The type by which `kind` picks a stage's settings."""
 
 
 class Recipe(Strict, kw_only=True, frozen=True):
     card: Card = Card()
-    stages: Annotated[dict[str, Stage], Meta(min_length=1)]
+    stages: Annotated[dict[str, Any], Meta(min_length=1)]
+    """Each is a `Stage`."""
 
 
 def read_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
@@ -157,34 +60,15 @@ def read_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
     stages = convert(values.get("stages", {}), dict[str, dict[str, Any]], name)
     for override in overrides:
         _override(stages, override)
-    for title, stage in stages.items():
-        convert(stage, Stage, f"{name}, stage {title}")
-    recipe: Recipe = convert(values | {"stages": stages}, Recipe, name)
-    for title, stage in recipe.stages.items():
-        if problem := _problem(title, stage):
+    for title in stages:
+        stage = stages[title] = convert(stages[title], ANY_STAGE, f"{name}, stage {title}")
+        problem = stage.problem() if isinstance(stage, Training) else None
+        if not re.fullmatch(r"\w[\w.+-]*", title) or title in ("model", "cache"):
+            problem = "needs a name that can be a folder's, other than `model` and `cache`"
+        if problem:
             raise InputError(name, None, f"stage {title} {problem}")
+    recipe: Recipe = convert(values | {"stages": stages}, Recipe, name)
     return recipe
-
-
-def _problem(title: str, stage: Stage) -> str | None:
-    if not re.fullmatch(r"\w[\w.+-]*", title) or title == "model":
-        return "needs a name that can be a folder's, other than `model`"
-    if isinstance(stage, BundleStage):
-        return None
-    sources = {corpus.source for corpus in stage.corpora}
-    if (stage.encoder is None) == (stage.start is None):
-        return "needs either `encoder` or `start`"
-    if isinstance(stage, SensesStage) and not stage.start:
-        return "needs a shortlist as its `start`"
-    if not sources:
-        return "has no corpora; name one with --corpus"
-    if "unlabelled" in sources and not stage.teacher:
-        return "has an unlabelled corpus, and so needs a `teacher`"
-    if isinstance(stage, ContrastiveStage):
-        return "cannot have a `teacher`" if stage.teacher else None
-    if "wic" in sources | {corpus.source for corpus in stage.dev}:
-        return "has WiC pairs, which only a contrastive stage can use"
-    return None
 
 
 def read_toml(name: str, ours: Path) -> dict[str, Any]:

@@ -5,41 +5,33 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import torch
 from msgspec import structs
 
 from esc_cli import wic
-from esc_cli.engine.decision import Decider
-from esc_cli.engine.loading import Hardware, load_engine
-from esc_cli.engine.model import SETTINGS, Model
-from esc_cli.engine.settings import Settings
+from esc_cli.engine import files
+from esc_cli.engine.loading import load_engine
+from esc_cli.engine.model import Model
 from esc_cli.errors import EscError
 from esc_cli.io.atomic import remove_drafts
 
 from . import workers
-from .bridge import Checkpoint, folder, networks, reading
+from .acceleration import compile_layers
+from .bridge import Checkpoint, folder, reading
 from .calibration import calibrated
-from .corpus import load_corpus
-from .escher_task import EscherTask
+from .data.corpus import Corpus, load_corpus
+from .data.spec import CorpusSpec
 from .loop import Loop
 from .origin import averaged, starting_point, stored
-from .recipe import (
-    BundleStage,
-    EscherStage,
-    Recipe,
-    SensesStage,
-    ShortlistStage,
-    Stage,
-    TrainingStage,
-)
-from .senses_task import SensesTask
-from .shortlist_task import ShortlistTask
-from .task import Setup, Task
+from .recipe import ANY_STAGE, BundleStage, Recipe, Stage
+from .tasks import TASKS
+from .tasks.base import Setup, Training
+from .tasks.labelled import f1
+from .teachers import Library
 
-_FREE_TO_CHANGE = ("save_seconds", "precision", "checks")
+_FREE_TO_CHANGE = ("save_seconds", "max_minutes", "compile", "export", "precision", "checks")
 
 
 @dataclass
@@ -51,6 +43,9 @@ class Run:
     output: Path
     device: torch.device
     report: Callable[[str], None]
+
+    def __post_init__(self) -> None:
+        self.library = Library(self.output, self.device)
 
     def model_folder(self, name: str) -> Path:
         """The last stage's model is the run's."""
@@ -65,49 +60,70 @@ class Run:
         for name in names or self.recipe.stages:
             stage = self.recipe.stages[name]
             # A bundle has no checkpoint by which to tell whether it is up to date.
-            changed = isinstance(stage, BundleStage) or self.train(name, stage)
-            if workers.rank() == 0 and (
-                changed or not (self.model_folder(name) / SETTINGS).exists()
-            ):
+            due = isinstance(stage, BundleStage) or (
+                (self.train(name, stage) or not self._is_exported(name, stage)) and stage.export
+            )
+            if due and workers.rank() == 0:
                 self._export(name, stage)
             workers.from_first(None)
 
-    def train(self, name: str, stage: TrainingStage) -> bool:
+    def train(self, name: str, stage: Training) -> bool:
         """Bring a stage's checkpoint to its end; False if it was there already."""
         path = self.output / name / reading.CHECKPOINT
         saved = reading.read_checkpoint(path) if path.exists() else None
+        earlier = (one for one in stage.sources() if one in self.recipe.stages)
+        sources = {one: self._signature(one) for one in earlier}
         if saved:
-            _refuse_other_settings(saved, stage, path)
+            _refuse_changes(saved, stage, sources, path)
             if saved.training["progress"]["done"]:
                 return False
-        corpora = [load_corpus(spec, self.data) for spec in stage.corpora]
-        dev = [load_corpus(spec, self.data, dev=True) for spec in stage.dev]
-        for corpus in corpora:
-            size = (
-                f"{len(corpus.pairs):,} pairs"
-                if corpus.pairs
-                else f"{len(corpus.labels()):,} ambiguous targets"
-            )
-            self._say(name, f"{corpus.name}: {size}")
         torch.manual_seed(stage.seed)
-        network, origin = starting_point(stage, self.recipe.card, self.output)
-        task = _task(stage, Setup(network.to(self.device), origin, corpora, dev, self._decider))
+        corpora_words = stage.encoding.passage_words
+        if stage.start and stage.keeps_encoding:
+            corpora_words = stored(stage.start, stage.network, self.library).encoding.passage_words
+        corpora = self._corpora(stage.corpora, corpora_words, dev=False)
+        for corpus in corpora:
+            self._say(name, f"{corpus.name}: {corpus.size}")
+        dev = self._corpora(stage.dev, corpora_words, dev=True)
+        network, origin = starting_point(
+            stage, self.recipe.card, self.library, saved.ranges if saved else None
+        )
+        setup = Setup(network.to(self.device), origin, corpora, dev, self.library)
+        task = TASKS[type(stage)](stage, setup)
         path.parent.mkdir(parents=True, exist_ok=True)
         if workers.rank() == 0:
             remove_drafts(path)
-        loop = Loop(task, path, lambda text: self._say(name, text))
+        loop = Loop(task, path, lambda text: self._say(name, text), sources)
         if saved:
             loop.resume(saved)
         else:
             task.begin()
+            if stage.start:
+                loop.score("development score before training")
+        if stage.compile:
+            compile_layers(network, origin.ranges)
         loop.run()
         return True
+
+    def _signature(self, name: str) -> str:
+        if not (self.output / name).exists():
+            raise EscError(f"stage {name} has not been run yet")
+        return self.library.signature(name)
+
+    def _is_exported(self, name: str, stage: Training) -> bool:
+        if not (self.model_folder(name) / files.SETTINGS).exists():
+            return False
+        network = Model(self.model_folder(name)).network(stage.network)
+        return stage.precision == (network.precision if stage.precision == "auto" else network.cpu)
+
+    def _corpora(self, specs: Sequence[CorpusSpec], passage_words: int, dev: bool) -> list[Corpus]:
+        return [load_corpus(spec, self.data, dev, passage_words) for spec in specs]
 
     def _export(self, name: str, stage: Stage) -> None:
         if isinstance(stage, BundleStage):
             parts = [
-                averaged(stage.shortlist, "shortlist", self.output),
-                stored(stage.escher, "escher", self.output),
+                averaged(stage.shortlist, "shortlist", self.library),
+                stored(stage.escher, "escher", self.library),
             ]
         else:
             parts = [reading.read_checkpoint(self.output / name)]
@@ -116,58 +132,50 @@ class Run:
             folder.write_model(parts, draft, options, lambda text: self._say(name, text))
             model = Model(draft)
             if isinstance(stage, BundleStage):
-                card = structs.replace(model.settings.card, name=self.recipe.card.name)
-                model.store(card=card, doubt=stage.doubt, rivals=stage.rivals)
-            self._calibrate(name, stage, model)
+                card = structs.replace(
+                    model.settings.card, name=stage.name or self.recipe.card.name
+                )
+                model.store(card=card, threshold=stage.threshold, candidates=stage.candidates)
+            self._calibrate(name, stage, model, parts[0])
         self._say(name, f"wrote {self.model_folder(name)}")
 
-    def _calibrate(self, name: str, stage: Stage, model: Model) -> None:
-        dev = [load_corpus(spec, self.data, dev=True) for spec in stage.dev]
-        decider = self._exported(model)
-        if labelled := [corpus for corpus in dev if corpus.examples]:
-            settings = calibrated(decider, labelled)
-            model.store(known=settings.known, unknown=settings.unknown)
+    def _calibrate(self, name: str, stage: Stage, model: Model, first: Checkpoint) -> None:
+        if not stage.dev:
+            return
+        hardware = self.library.hardware
+        decider = self.library.cached(load_engine(model, None, hardware).decider, model)
+        if isinstance(stage, BundleStage) and stage.shipped:
+            decider.shipped = self.library.shortlist(stage.shipped)
+        dev = self._corpora(stage.dev, decider.passage_words, dev=True)
+        labelled = [corpus for corpus in dev if corpus.examples]
+        if labelled:
+            decider.settings = calibrated(decider, labelled)
+            if "exit" in first.encoding.graphs():
+                early = load_engine(model, "fast", hardware).decider
+                early.settings = decider.settings
+                decider.settings = calibrated(early, labelled)
+            model.store(known=decider.settings.known, unknown=decider.settings.unknown)
+            scores = (f"{one.name} {f1(decider, one.labels()):.1f}" for one in labelled)
+            self._say(name, f"calibrated: {', '.join(scores)}")
         if decider.shortlist and (pairs := [pair for corpus in dev for pair in corpus.pairs]):
             cosines = wic.similarities(decider.shortlist, pairs)
-            model.store(
-                wic_threshold=round(wic.best_threshold(cosines, [p.same for p in pairs]), 4)
-            )
-
-    def _exported(self, model: Model) -> Decider:
-        return load_engine(model, None, Hardware("cpu", torch.get_num_threads())).decider
-
-    def _decider(self, name: str) -> Decider:
-        """A stage of this run, a model folder or `shipped`. On a GPU, torch runs a lone network."""
-        ours = self.model_folder(name) if name in self.recipe.stages else name
-        model = Model(None if ours == "shipped" else ours)
-        settings: Settings = model.settings
-        if self.device.type == "cpu" or (settings.escher and settings.shortlist):
-            return self._exported(model)
-        checkpoint = stored(name, "escher" if settings.escher else "shortlist", self.output)
-        return networks.decider(
-            checkpoint, networks.rebuild(checkpoint).to(self.device).runner(), settings
-        )
+            threshold = wic.best_threshold(cosines, [pair.same for pair in pairs])
+            model.store(wic_threshold=round(threshold, 4))
 
     def _say(self, name: str, text: str) -> None:
         if workers.rank() == 0:
             self.report(f"{name}: {text}")
 
 
-def _task(stage: TrainingStage, setup: Setup) -> Task[Any]:
-    if isinstance(stage, EscherStage):
-        return EscherTask(stage, setup)
-    if isinstance(stage, SensesStage):
-        return SensesTask(stage, setup)
-    if isinstance(stage, ShortlistStage):
-        return ShortlistTask(stage, setup)
-    from .contrastive_task import ContrastiveTask
-
-    return ContrastiveTask(stage, setup)
-
-
-def _refuse_other_settings(saved: Checkpoint, stage: TrainingStage, path: Path) -> None:
-    before = msgspec.convert(saved.training["stage"], TrainingStage)
+def _refuse_changes(
+    saved: Checkpoint, stage: Training, sources: dict[str, str], path: Path
+) -> None:
+    before = msgspec.convert(saved.training["stage"], ANY_STAGE)
     for key in stage.__struct_fields__:
         if key not in _FREE_TO_CHANGE and getattr(before, key, None) != getattr(stage, key):
             cure = "restore it, or choose another -o"
             raise EscError(f"{path} was begun with another `{key}`; {cure}")
+    for name, signature in saved.training.get("sources", {}).items():
+        if sources.get(name) != signature:
+            cure = f"delete {path.parent} to train it again"
+            raise EscError(f"{path} was begun before stage {name} was last trained; {cure}")

@@ -19,7 +19,7 @@ from esc_cli.inventory.base import NOUN, PARTS_OF_SPEECH, VERB
 from esc_cli.text import word_classes
 from esc_cli.text.tagging import claws_tags
 
-from .semcor_text import NAME_LEMMAS, Tagged, tagged_sentences
+from .data.semcor_text import NAME_LEMMAS, Tagged, tagged_sentences
 
 _LEAST_SEEN = 3
 _CAUTION = 0.7

@@ -78,6 +78,11 @@ def _shard(_: click.Context, __: click.Parameter, value: str | None) -> tuple[in
     metavar="P",
     help="Skip targets whose best sense is less sure.",
 )
+@click.option(
+    "--fit/--no-fit",
+    default=None,
+    help="Also write the chance that any sense is right. [default: in JSONL and tables]",
+)
 @click.option("--redo", is_flag=True, help="Replace senses that the input already has.")
 @click.option(
     "--corrections",

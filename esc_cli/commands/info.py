@@ -21,6 +21,7 @@ def command(model: str | None, as_json: bool) -> None:
     from esc_cli.engine.loading import Hardware, load_engine
     from esc_cli.engine.model import Model
     from esc_cli.engine.question import Question
+    from esc_cli.engine.settings import Mode
     from esc_cli.formats.fields import aligned
     from esc_cli.inventory.wordnet import wordnet
 
@@ -36,13 +37,13 @@ def command(model: str | None, as_json: bool) -> None:
         "licence": settings.card.licence,
         "trained on": ", ".join(settings.card.training_data) or "not stated",
     }
-    for name, part in (("shortlist", settings.shortlist), ("escher", settings.escher)):
-        if part:
-            facts[name] = f"{part.source}; {part.cpu} on the CPU, {part.cuda} on CUDA"
+    for name, network in settings.networks.items():
+        facts[name] = f"{network.source}; {network.cpu} on the CPU, {network.cuda} on CUDA"
+    mode: Mode = "full" if "escher" in settings.networks else "fast"
     probe = Question(["the", "river", "bank"], 2, 3, wordnet().lookup("bank", "NOUN"))
     for device in ("cpu", "cuda"):
         try:
-            engine = load_engine(opened, "full" if settings.escher else "fast", Hardware(device))
+            engine = load_engine(opened, mode, Hardware(device))
             engine.decider([probe])
             facts[device] = f"works: {engine.device}"
         except DeviceError as error:

@@ -66,7 +66,10 @@ def encoding_option(*names: str, of: str) -> Callable[[F], F]:
 input_file = click.Path(dir_okay=False, allow_dash=True)
 
 model = click.option(
-    "-m", "--model", metavar="MODEL", help="A model folder or Hugging Face id. [default: shipped]"
+    "-m",
+    "--model",
+    metavar="MODEL",
+    help="`large`, a model folder or a Hugging Face id. [default: shipped]",
 )
 device = click.option(
     "--device",

@@ -53,15 +53,14 @@ def command(
         raise click.UsageError("--store needs a folder for -m, and --dev or --threshold")
 
     from esc_cli import wic
-    from esc_cli.engine.loading import Hardware, load_engine
+    from esc_cli.engine.loading import Hardware, load_shortlist
     from esc_cli.engine.model import Model
     from esc_cli.formats.tsv import rows
     from esc_cli.formats.wic import marked_pair, read_pairs
 
     asked = read_pairs(pairs, gold) if second is None else [marked_pair(pairs, second)]
     opened = Model(model)
-    shortlist = load_engine(opened, "fast", Hardware(device, threads)).decider.shortlist
-    assert shortlist is not None
+    shortlist = load_shortlist(opened, Hardware(device, threads))
     if dev:
         tuning = read_pairs(*dev)
         threshold = wic.best_threshold(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import queue
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -15,12 +16,15 @@ from numpy.typing import NDArray
 from esc_cli.errors import OutOfMemoryError
 
 Floats = NDArray[np.floating]
+Span = tuple[int, int]
+"""A start and a stop."""
 
 
 class Tokens(NamedTuple):
-    """One model input."""
+    """One model input, and the spans of it that are wanted."""
 
     ids: list[int]
+    spans: Sequence[Span] = ()
     second: int | None = None
     """Where the second segment starts."""
 
@@ -31,12 +35,18 @@ class Batch(NamedTuple):
     ids: NDArray[np.int32]
     segments: NDArray[np.int32]
     lengths: NDArray[np.int32]
+    spans: NDArray[np.int64]
+    """The row, start and stop of each."""
 
 
-Network = Callable[[Batch], Floats]
-"""Gives a vector for each token of each input."""
+Outputs = dict[str, Floats]
+"""A row for each span: the `means` of its states, and ESCHER's start plus end `logits`."""
 
-_Result = tuple[list[int], Batch, Floats]
+Network = Callable[[Batch], Outputs]
+Encoder = Callable[[Sequence[Tokens]], Outputs]
+"""Takes any number of inputs, and gives the rows of their spans in order."""
+
+_Result = tuple[list[int], Outputs]
 
 
 @dataclass(frozen=True)
@@ -65,34 +75,42 @@ def pad(inputs: Sequence[Tokens], width: int = 0) -> Batch:
     lengths = np.array([len(tokens.ids) for tokens in inputs], np.int32)
     ids = np.zeros((len(inputs), width or lengths.max()), np.int32)
     segments = np.zeros_like(ids)
+    spans: list[int] = []
     for row, tokens in enumerate(inputs):
         ids[row, : len(tokens.ids)] = tokens.ids
         if tokens.second is not None:
             segments[row, tokens.second : len(tokens.ids)] = 1
-    return Batch(ids, segments, lengths)
+        for start, stop in tokens.spans:
+            spans += row, start, stop
+    return Batch(ids, segments, lengths, np.array(spans, np.int64).reshape(-1, 3))
 
 
 @dataclass
 class Runner:
-    """Runs batches, one at a time on each of `networks`, and counts what they read."""
+    """An `Encoder`. It runs a batch at a time on each of `networks`, and counts what they read."""
 
     networks: Sequence[Network]
     batching: Batching = field(default_factory=Batching)
     tokens: int = 0
     padding: int = 0
 
-    def __call__(self, inputs: Sequence[Tokens]) -> Iterator[tuple[int, Floats]]:
-        """Each input's index and token vectors, in no set order."""
-        plan = self.batching.plan([len(tokens.ids) for tokens in inputs])
-        for members, batch, states in self._results(inputs, plan):
-            real = int(batch.lengths.sum())
-            self.tokens += real
-            self.padding += batch.ids.size - real
-            for index, rows, length in zip(members, states, batch.lengths, strict=True):
-                yield index, rows[:length]
+    def __call__(self, inputs: Sequence[Tokens]) -> Outputs:
+        lengths = [len(tokens.ids) for tokens in inputs]
+        plan = list(self.batching.plan(lengths))
+        self.tokens += sum(lengths)
+        self.padding += sum(width * len(members) for width, members in plan) - sum(lengths)
+        bounds = list(itertools.accumulate((len(tokens.spans) for tokens in inputs), initial=0))
+        gathered: Outputs = {}
+        for members, outputs in self._results(inputs, plan):
+            rows = [row for index in members for row in range(bounds[index], bounds[index + 1])]
+            for name, values in outputs.items():
+                if name not in gathered:
+                    gathered[name] = np.empty((bounds[-1], *values.shape[1:]), np.float32)
+                gathered[name][rows] = values
+        return gathered
 
     def _results(
-        self, inputs: Sequence[Tokens], plan: Iterator[tuple[int, list[int]]]
+        self, inputs: Sequence[Tokens], plan: list[tuple[int, list[int]]]
     ) -> Iterator[_Result]:
         """Networks work in threads, a few batches ahead of the caller."""
         if len(self.networks) == 1 and self.batching.step == 1:  # One core has nothing to overlap.
@@ -125,9 +143,8 @@ class Runner:
     def _run(
         self, network: Network, inputs: Sequence[Tokens], members: list[int], width: int
     ) -> list[_Result]:
-        batch = pad([inputs[index] for index in members], width)
         try:
-            return [(members, batch, network(batch))]
+            return [(members, network(pad([inputs[index] for index in members], width)))]
         except OutOfMemoryError:
             if len(members) == 1:
                 raise

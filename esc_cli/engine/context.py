@@ -3,25 +3,34 @@
 from __future__ import annotations
 
 import itertools
+from typing import Literal
 
 from esc_cli.engine.question import Question
+from esc_cli.engine.spelling import natural
 from esc_cli.engine.vocabulary import Vocabulary
+
+Spelling = Literal["given", "tidied", "natural"]
 
 
 def flattened(
-    vocabulary: Vocabulary, words: list[str], tidy: bool = True
+    vocabulary: Vocabulary, words: list[str], spelling: Spelling = "tidied"
 ) -> tuple[list[int], list[int]]:
-    """A sentence's token ids, and where each word starts among them, with their end last."""
-    pieces = list(map(vocabulary.word if tidy else vocabulary.untidied, words))
+    """The words' token ids, and where each word starts among them, with their end last."""
+    if spelling == "natural":
+        pieces = list(map(vocabulary.piece, natural(words)))
+    else:
+        pieces = list(map(vocabulary.word if spelling == "tidied" else vocabulary.untidied, words))
     starts = itertools.accumulate(map(len, pieces), initial=0)
     return list(itertools.chain.from_iterable(pieces)), list(starts)
 
 
 class Marking:
-    """Tokenises a sentence once for all its targets, if they are asked one after another."""
+    """Tokenises a passage once for all its targets, if they are asked one after another."""
 
-    def __init__(self, vocabulary: Vocabulary, markers: tuple[str, str], tidy: bool = True) -> None:
-        self.vocabulary, self.markers, self.tidy = vocabulary, markers, tidy
+    def __init__(
+        self, vocabulary: Vocabulary, markers: tuple[str, str], spelling: Spelling = "tidied"
+    ) -> None:
+        self.vocabulary, self.markers, self.spelling = vocabulary, markers, spelling
         self.opening, self.closing = map(vocabulary.marker, markers)
         self._words: list[str] = []
         self._tokens = flattened(vocabulary, [])
@@ -33,7 +42,7 @@ class Marking:
         words, first, stop = question[:3]
         if words is not self._words:
             self._words = words
-            self._tokens = flattened(self.vocabulary, self._defused(words), self.tidy)
+            self._tokens = flattened(self.vocabulary, self._defused(words), self.spelling)
         ids, starts = self._tokens
         reach = reach or len(words)
         room -= len(self.opening) + len(self.closing)

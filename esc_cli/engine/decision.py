@@ -1,46 +1,56 @@
-"""The one decision rule, shared by annotation, validation and export checks."""
+"""The one decision rule, shared by annotation, validation, calibration and export checks."""
 
 from __future__ import annotations
 
 import functools
-import math
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from esc_cli.engine.background import Background, Case, letter_case
+import numpy as np
+from msgspec.structs import astuple
+from numpy.typing import NDArray
+
 from esc_cli.engine.batching import Floats
-from esc_cli.engine.question import Question, Scorer
+from esc_cli.engine.priors import letter_case, log_priors
+from esc_cli.engine.question import Question, Ragged, Scorer
 from esc_cli.engine.settings import Calibration, Mode, Settings, Weights
 from esc_cli.engine.shortlist import Shortlist
 from esc_cli.inventory.base import Sense
 
-Chances = list[float]
-"""A word has few senses, and on so few values plain Python is several times NumPy's speed."""
+Mask = NDArray[np.bool_]
+
+SHORTLIST, ESCHER, PRIOR, CASE, SHIPPED = range(len(Weights.__struct_fields__))
 
 _NEGLIGIBLE = 0.02
 """In `balanced`, ESCHER does not read a third or later candidate that is less likely."""
 
 
-def softmax(logits: Sequence[float]) -> Chances:
-    top = max(logits)
-    odds = [math.exp(logit - top) for logit in logits]
-    total = sum(odds)
-    return [one / total for one in odds]
+@dataclass
+class Evidence:
+    """All candidates of some questions, end to end."""
+
+    ragged: Ragged
+    features: Floats
+    """A column for each of `Weights`."""
+    known: Mask
+    """The model was trained on this word's inventory."""
+
+    def select(self, chosen: Mask) -> Evidence:
+        sizes = self.ragged.sum(chosen.astype(np.intp))
+        return Evidence(Ragged(sizes[sizes > 0]), self.features[chosen], self.known[chosen])
+
+    def fit_features(self) -> Floats:
+        """A row for each question, and a column for each of `Fit`."""
+        best = self.ragged.max(self.features[:, SHORTLIST])
+        return np.column_stack([np.ones_like(best), best, np.log(self.ragged.sizes)])
 
 
-def best(chances: Sequence[float]) -> int:
-    """Ties go to the first."""
-    return chances.index(max(chances))
-
-
-def best_rivals(chances: Sequence[float], most: int) -> list[int]:
-    """The indices of the candidates that deserve a second reading."""
-    order = sorted(range(len(chances)), key=chances.__getitem__, reverse=True)[:most]
-    return order[:2] + [index for index in order[2:] if chances[index] >= _NEGLIGIBLE]
-
-
-def narrowed(question: Question, rivals: list[int]) -> Question:
-    return question._replace(senses=[question.senses[index] for index in rivals])
+def leading(ragged: Ragged, probabilities: Floats, most: int) -> Mask:
+    """The candidates that deserve a second reading."""
+    ranks = ragged.ranks(probabilities)
+    chosen: Mask = (ranks < 2) | ((ranks < most) & (probabilities >= _NEGLIGIBLE))
+    return chosen
 
 
 @dataclass
@@ -52,60 +62,106 @@ class Decider:
     escher: Scorer | None = None
     shortlist: Shortlist | None = None
     counts: Mapping[str, int] = field(default_factory=dict)
+    shipped: Scorer | None = None
 
     def __post_init__(self) -> None:
-        self._remembered = functools.lru_cache(maxsize=8_000)(self._background)
+        self._word = functools.lru_cache(maxsize=16_000)(self._describe)
 
-    def __call__(self, questions: Sequence[Question]) -> list[Chances]:
-        grounds = [self.background(question) for question in questions]
-        if self.shortlist is None:
-            assert self.escher is not None
-            return [
-                _chances(ground, weights.escher, weights.escher.escher, logits)
-                for logits, (weights, ground) in zip(self.escher(questions), grounds, strict=True)
-            ]
-        first = self.shortlist(questions)
-        chances = [
-            _chances(ground, weights.shortlist, weights.shortlist.shortlist, logits)
-            for logits, (weights, ground) in zip(first, grounds, strict=True)
+    def __call__(self, questions: Sequence[Question]) -> list[list[float]]:
+        return self.decide(questions)[0]
+
+    def decide(self, questions: Sequence[Question]) -> tuple[list[list[float]], list[float]]:
+        """Each question's probabilities and, if the model `gives_fit`, its fit."""
+        if not questions:
+            return [], []
+        evidence = self.evidence(questions)
+        probabilities = self.first_pass(evidence)
+        chosen = self.doubted(evidence, probabilities)
+        if chosen.any():
+            reread = self.reread(questions, evidence, chosen)
+            # The reranked candidates share out what they had between them; the others keep theirs.
+            share = reread.ragged.sum(probabilities[chosen])[reread.ragged.rows]
+            probabilities[chosen] = share * self._weigh(reread, lambda weights: weights.both)
+        return evidence.ragged.lists(probabilities), self._fit(evidence) if self.gives_fit else []
+
+    @property
+    def gives_fit(self) -> bool:
+        both = (self.settings.unknown, self.settings.known)
+        return all(self.first_weights in calibration.fit for calibration in both)
+
+    def evidence(self, questions: Sequence[Question]) -> Evidence:
+        """The priors, and the logits of the networks that read every question."""
+        ragged = Ragged.of(questions)
+        words = np.concatenate([self._word(tuple(question.senses)) for question in questions])
+        prior, capital, known = words.T
+        case = np.array([letter_case(question) for question in questions])[ragged.rows]
+        features = np.zeros((len(words), len(Weights.__struct_fields__)))
+        features[:, PRIOR], features[:, CASE] = prior, np.minimum(case * capital, 0)
+        scorer = self.shortlist or self.escher
+        assert scorer is not None
+        features[:, SHORTLIST if self.shortlist else ESCHER] = scorer(questions)
+        if self.shipped:
+            features[:, SHIPPED] = self.shipped(questions)
+        return Evidence(ragged, features, known > 0)
+
+    @property
+    def passage_words(self) -> int:
+        """How many words of neighbouring sentences are read together."""
+        if self.shortlist:
+            return self.shortlist.encoder.encoding.passage_words
+        return max(
+            (one.encoding.passage_words for one in self.settings.networks.values()), default=0
+        )
+
+    @property
+    def first_weights(self) -> str:
+        """The field of `Calibration` that weighs `evidence`."""
+        return "escher" if not self.shortlist else "exit" if self.shortlist.exit else "shortlist"
+
+    def first_pass(self, evidence: Evidence) -> Floats:
+        return self._weigh(evidence, lambda one: getattr(one, self.first_weights) or one.shortlist)
+
+    def doubted(self, evidence: Evidence, probabilities: Floats) -> Mask:
+        """The candidates that ESCHER reads after the shortlist."""
+        ragged, reranks = evidence.ragged, self.shortlist and self.escher and self.mode != "fast"
+        if not reranks or self.mode == "full":
+            return (ragged.sizes > 1)[ragged.rows] & bool(reranks)
+        unsure = ragged.max(probabilities) < self.settings.threshold
+        return unsure[ragged.rows] & leading(ragged, probabilities, self.settings.candidates)
+
+    def reread(self, questions: Sequence[Question], evidence: Evidence, chosen: Mask) -> Evidence:
+        """The evidence for the chosen candidates, with ESCHER's logits."""
+        assert self.escher is not None
+        narrowed = [
+            question._replace(senses=tuple(itertools.compress(question.senses, flags)))
+            for question, flags in zip(questions, evidence.ragged.lists(chosen), strict=True)
+            if any(flags)
         ]
-        if self.escher is None or self.mode == "fast":
-            return chances
-        doubts = self.doubts(chances)
-        second = self.escher([narrowed(questions[index], rivals) for index, rivals in doubts])
-        for (index, rivals), logits in zip(doubts, second, strict=True):
-            (weights, ground), row, earlier = grounds[index], chances[index], first[index].tolist()
-            both, offsets = weights.both, ground.logits(weights.both)
-            joint = [
-                offsets[rival] + both.shortlist * earlier[rival] + both.escher * logit
-                for rival, logit in zip(rivals, logits.tolist(), strict=True)
-            ]
-            # The rivals share out what they had between them; the others keep theirs.
-            share = sum(row[rival] for rival in rivals)
-            for rival, chance in zip(rivals, softmax(joint), strict=True):
-                row[rival] = share * chance
-        return chances
+        reread = evidence.select(chosen)
+        reread.features[:, ESCHER] = self.escher(narrowed)
+        return reread
 
-    def doubts(self, chances: Sequence[Chances]) -> list[tuple[int, list[int]]]:
-        """The questions that ESCHER reads after the shortlist, each with the candidates it sees."""
-        if self.mode == "full":
-            return [(index, list(range(len(row)))) for index, row in enumerate(chances)]
-        doubted = (pair for pair in enumerate(chances) if max(pair[1]) < self.settings.doubt)
-        return [(index, best_rivals(row, self.settings.rivals)) for index, row in doubted]
-
-    def background(self, question: Question) -> tuple[Calibration, Background]:
-        return self._remembered(tuple(question.senses), letter_case(question))
-
-    def _background(self, senses: tuple[Sense, ...], case: Case) -> tuple[Calibration, Background]:
+    def knows(self, senses: Sequence[Sense]) -> bool:
+        """Whether the model was trained on the inventory that these senses come from."""
         if self.shortlist is not None and self.shortlist.space.arrays:
-            known = self.shortlist.space.learned(senses) is not None
-        else:
-            known = any(sense.rank or sense.id in self.counts for sense in senses)
-        calibration = self.settings.known if known else self.settings.unknown
+            return bool((self.shortlist.space.rows(tuple(senses)) >= 0).any())
+        return any(sense.rank or sense.id in self.counts for sense in senses)
+
+    def _weigh(self, evidence: Evidence, pick: Callable[[Calibration], Weights]) -> Floats:
+        both = (self.settings.unknown, self.settings.known)
+        weights = np.array([astuple(pick(one)) for one in both])[evidence.known.astype(np.intp)]
+        return evidence.ragged.softmax((evidence.features * weights).sum(1))
+
+    def _fit(self, evidence: Evidence) -> list[float]:
+        both = (self.settings.unknown, self.settings.known)
+        known = evidence.known[evidence.ragged.starts].astype(np.intp)
+        weights = np.array([astuple(one.fit[self.first_weights]) for one in both])[known]
+        fits: list[float] = (1 / (1 + np.exp(-(evidence.fit_features() * weights).sum(1)))).tolist()
+        return fits
+
+    def _describe(self, senses: tuple[Sense, ...]) -> Floats:
+        """For each sense: its prior, 1 or -1 by its capital, and whether the word is known."""
+        known = self.knows(senses)
         # Ids such as `bank.1` mean other things in other dictionaries.
-        return calibration, Background(senses, case, self.counts if known else {})
-
-
-def _chances(ground: Background, weights: Weights, weight: float, logits: Floats) -> Chances:
-    pairs = zip(logits.tolist(), ground.logits(weights), strict=True)
-    return softmax([weight * logit + offset for logit, offset in pairs])
+        pairs = zip(log_priors(senses, self.counts if known else {}), senses, strict=True)
+        return np.array([(prior, 2 * sense.capitalised - 1, known) for prior, sense in pairs])

@@ -3,58 +3,78 @@
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from esc_cli.engine.batching import Floats, Runner, Tokens
+from esc_cli.engine.batching import Encoder, Floats, Tokens
 from esc_cli.engine.context import Marking
-from esc_cli.engine.glosses import hinted_gloss, paper_gloss
-from esc_cli.engine.question import Question
+from esc_cli.engine.glosses import headed_gloss, hinted_gloss, paper_gloss
+from esc_cli.engine.question import Question, Ragged
+from esc_cli.engine.sense_space import dots, unit
 from esc_cli.engine.settings import EscherEncoding
 from esc_cli.engine.vocabulary import Ids, Vocabulary
 from esc_cli.inventory.base import Sense
 
+_AT_ONCE = 2048
+"""Inputs whose mean states are held together."""
 
-class Encoded(NamedTuple):
-    """An input, with the first and last token of the target and of each definition."""
 
-    tokens: Tokens
-    target: tuple[int, int]
-    spans: list[tuple[int, int]]
+class Gloss(NamedTuple):
+    """A definition's tokens, and how many of them spell its lemma."""
+
+    ids: Ids
+    head: int = 0
 
 
 class EscherEncoder:
-    """Takes definitions in the order given, and knows nothing of gold labels or chance."""
+    """Takes definitions in the order given, and knows nothing of gold labels or chance.
+
+    An input's spans are its target's, and then `spans_per_gloss` for each definition: all of it
+    and, if it is headed, its lemma.
+    """
 
     def __init__(self, vocabulary: Vocabulary, encoding: EscherEncoding) -> None:
         self.vocabulary, self.encoding = vocabulary, encoding
         self.gloss = functools.lru_cache(maxsize=30_000)(self._gloss)
         self._paper = encoding.glosses == "paper"
-        self._marking = Marking(vocabulary, encoding.markers, tidy=not self._paper)
+        self._marking = Marking(
+            vocabulary, encoding.markers, "given" if self._paper else encoding.spelling
+        )
+        self.spans_per_gloss = 2 if encoding.glosses == "headed" else 1
         frame = (vocabulary.pair_before, vocabulary.between, vocabulary.pair_after)
         self._room = encoding.max_length - sum(map(len, frame))
         self._gloss_room = self._room - min(128, self._room // 2)
 
-    def encode(self, question: Question) -> Encoded:
+    def encode(self, question: Question) -> Tokens:
         """One input. The context gives way to the definitions; `groups` makes those fit."""
         return self.beside(question, [self.gloss(sense) for sense in question.senses])
 
-    def beside(self, question: Question, glosses: list[Ids]) -> Encoded:
+    def beside(self, question: Question, glosses: list[Gloss]) -> Tokens:
         """The question's context with these definitions."""
-        vocabulary, room = self.vocabulary, self._room - sum(map(len, glosses))
+        vocabulary, room = self.vocabulary, self._room - sum(len(one.ids) for one in glosses)
         context, first, stop = self._marking.context(question, room, self.encoding.context_words)
-        ids = [*vocabulary.pair_before, *context, *vocabulary.between]
-        second, spans = len(ids), []
+        ids, shift = (
+            [*vocabulary.pair_before, *context, *vocabulary.between],
+            len(vocabulary.pair_before),
+        )
+        second, spans = len(ids), [(first + shift, stop + shift)]
         for gloss in glosses:
-            spans.append((len(ids), len(ids) + len(gloss) - 1))
-            ids += gloss
+            spans.append((len(ids), len(ids) + len(gloss.ids)))
+            if gloss.head:
+                spans.append((len(ids), len(ids) + gloss.head))
+            ids += gloss.ids
         ids += vocabulary.pair_after
-        shift = len(vocabulary.pair_before)
-        tokens = Tokens(ids, second if vocabulary.second_type else None)
-        return Encoded(tokens, (first + shift, stop + shift - 1), spans)
+        return Tokens(ids, spans, second if vocabulary.second_type else None)
+
+    def span_rows(self, inputs: Sequence[Tokens]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """For each definition, where its spans and its target's are among those of all inputs."""
+        spans = Ragged(len(tokens.spans) for tokens in inputs)
+        others = np.delete(np.arange(len(spans.rows)), spans.starts)
+        glosses = others.reshape(-1, self.spans_per_gloss)
+        return glosses, spans.starts[spans.rows[glosses[:, :1]]]
 
     def groups(self, senses: Sequence[Sense]) -> Iterator[range]:
         """Split candidates into runs that each fit one input beside some context."""
@@ -62,60 +82,56 @@ class EscherEncoder:
         most = -(-len(senses) // -(-len(senses) // most))  # Even groups, so none is a lone sense.
         start = used = 0
         for index, sense in enumerate(senses):
-            size = len(self.gloss(sense))
+            size = len(self.gloss(sense).ids)
             if index - start == most or used + size > self._gloss_room:
                 yield range(start, index)
                 start, used = index, 0
             used += size
         yield range(start, len(senses))
 
-    def _gloss(self, sense: Sense) -> Ids:
+    def _gloss(self, sense: Sense) -> Gloss:
+        vocabulary, headed = self.vocabulary, self.encoding.glosses == "headed"
         room = min(self._gloss_room, self.encoding.gloss_tokens or self._gloss_room)
         if self._paper:
-            return self.vocabulary.text(paper_gloss(sense))[:room]
-        words = hinted_gloss(sense).rstrip(".").split()[:room]
-        ids = [token for word in words for token in self.vocabulary.untidied(word)]
-        return (*ids[: room - 1], self.vocabulary.word(".")[-1])
+            return Gloss(vocabulary.text(paper_gloss(sense))[:room])
+        words = (headed_gloss if headed else hinted_gloss)(sense).rstrip(".").split()[:room]
+        ids = [token for word in words for token in vocabulary.untidied(word)][: room - 1]
+        stop = vocabulary.piece("." if self.encoding.spelling == "natural" else " .")[-1]
+        head = max(1, min(len(ids), len(vocabulary.word(sense.lemma)))) if headed else 0
+        return Gloss((*ids, stop), head)
 
 
 class Escher:
-    """A `Scorer`. Its network gives each token a start logit, an end logit and maybe its state."""
+    """A `Scorer`: each definition's start and end logits, and maybe its cosine with the target."""
 
-    def __init__(self, encoder: EscherEncoder, runner: Runner) -> None:
+    def __init__(self, encoder: EscherEncoder, runner: Encoder) -> None:
         self.encoder, self.runner = encoder, runner
         self._parts = functools.lru_cache(maxsize=8_000)(self._divide)
-        self._ones = np.ones(encoder.encoding.max_length, np.float32)
 
-    def __call__(self, questions: Sequence[Question]) -> list[Floats]:
-        scores: list[Floats] = [np.empty(len(question.senses)) for question in questions]
-        inputs, places = [], []
-        for question, row in zip(questions, scores, strict=True):
+    def __call__(self, questions: Sequence[Question]) -> Floats:
+        inputs: list[Tokens] = []
+        places: list[int] = []
+        for question in questions:
+            start = len(places)
             for members, glosses in self._parts(tuple(question.senses)):
                 inputs.append(self.encoder.beside(question, glosses))
-                places.append((row, members))
-        for index, states in self.runner([encoded.tokens for encoded in inputs]):
-            row, members = places[index]
-            for member, score in zip(members, self._scores(inputs[index], states), strict=True):
-                row[member] = score
-        return scores
+                places += [start + member for member in members]
+        scores = [self._scores(inputs[n : n + _AT_ONCE]) for n in range(0, len(inputs), _AT_ONCE)]
+        return np.concatenate(scores)[np.argsort(places)]
 
-    def _divide(self, senses: tuple[Sense, ...]) -> list[tuple[list[int], list[Ids]]]:
+    def _divide(self, senses: tuple[Sense, ...]) -> list[tuple[list[int], list[Gloss]]]:
         """For each input: which candidates it shows, and their definitions."""
         order = _reading_order(senses)
         groups = self.encoder.groups([senses[index] for index in order])
         parts = (order[group.start : group.stop] for group in groups)
         return [(part, [self.encoder.gloss(senses[index]) for index in part]) for part in parts]
 
-    def _scores(self, encoded: Encoded, states: Floats) -> list[float]:
-        scores = [states.item(first, 0) + states.item(last, 1) for first, last in encoded.spans]
+    def _scores(self, inputs: Sequence[Tokens]) -> Floats:
+        outputs, (glosses, targets) = self.runner(inputs), self.encoder.span_rows(inputs)
+        scores: Floats = outputs["logits"][glosses[:, 0]].astype(np.float64)
         if weight := self.encoder.encoding.cosine:
-            spans, ones = (encoded.target, *encoded.spans), self._ones
-            # A product with ones is NumPy's quickest sum of a few rows.
-            sums = np.array([ones[: b + 1 - a].dot(states[a : b + 1]) for a, b in spans])[:, 2:]
-            products = sums.dot(sums.T).tolist()
-            for index in range(1, len(spans)):
-                norms = math.sqrt(products[0][0] * products[index][index])
-                scores[index - 1] += weight * products[0][index] / norms
+            means = unit(outputs["means"])
+            scores += weight * dots(means[glosses], means[targets]).sum(1)
         return scores
 
 

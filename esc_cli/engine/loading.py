@@ -2,21 +2,34 @@
 
 from __future__ import annotations
 
+import functools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from esc_cli.engine.batching import Batching, Runner, Tokens
 from esc_cli.engine.decision import Decider
 from esc_cli.engine.escher import Escher, EscherEncoder
-from esc_cli.engine.model import Model, graph
+from esc_cli.engine.model import Model
 from esc_cli.engine.sense_space import SenseSpace
-from esc_cli.engine.session import Session
-from esc_cli.engine.settings import Calibration, Mode, Settings, Weights
+from esc_cli.engine.session import Session, cuda_problem
+from esc_cli.engine.settings import (
+    Calibration,
+    EscherEncoding,
+    Mode,
+    NetworkSettings,
+    Settings,
+    ShortlistEncoding,
+    Weights,
+)
 from esc_cli.engine.shortlist import Shortlist, ShortlistEncoder
 from esc_cli.errors import DeviceError, ModelError
 from esc_cli.machine import cores
+
+T = TypeVar("T")
 
 _CPU_BATCHING = Batching(tokens=256, step=1)
 _CUDA_BATCHING = Batching(tokens=32_768, step=16)
@@ -49,33 +62,25 @@ class Engine:
     @property
     def passage_words(self) -> int:
         """How many words of neighbouring sentences the model reads together."""
-        shortlist = self.decider.shortlist
-        return shortlist.encoder.encoding.passage_words if shortlist else 0
+        return self.decider.passage_words
 
 
 def load_engine(model: Model, mode: Mode | None, hardware: Hardware) -> Engine:
     """Only `auto` may settle for the CPU, and then the engine says why."""
-    settings = model.settings
-    mode = mode or ("full" if not settings.shortlist else "balanced" if settings.escher else "fast")
-    if mode != "fast" and settings.escher is None:
+    has = model.settings.networks
+    mode = mode or ("full" if "shortlist" not in has else "balanced" if "escher" in has else "fast")
+    if mode != "fast" and "escher" not in has:
         raise ModelError(f"{model.folder} has no ESCHER, so its only mode is fast")
-    if mode == "fast" and settings.shortlist is None:
+    if mode == "fast" and "shortlist" not in has:
         raise ModelError(f"{model.folder} has no shortlist, so its modes are balanced and full")
-    part = settings.shortlist if mode == "fast" else settings.escher
-    assert part is not None
-    why, threads = "", hardware.threads or cores()
-    if gpus := hardware.gpus():
-        try:
-            decider = _decider(model, mode, _Place(gpus, threads, hardware.batch_tokens))
-            return Engine(decider, f"cuda:{','.join(map(str, gpus))} ({part.cuda})", on_gpu=True)
-        except DeviceError as error:
-            if hardware.device != "auto":
-                raise DeviceError(f"cannot use {hardware.device}: {error}") from None
-            why = f"; not CUDA: {str(error).partition(';')[0]}"
-    decider = _decider(model, mode, _Place([], threads, hardware.batch_tokens))
-    return Engine(
-        decider, f"cpu ({part.cpu}, {threads} thread{'s' * (threads > 1)}{why})", on_gpu=False
-    )
+    network = model.network("shortlist" if mode == "fast" else "escher")
+    decider, place = _placed(hardware, lambda place: _decider(model, mode, place))
+    return Engine(decider, place.describe(network), bool(place.gpus))
+
+
+def load_shortlist(model: Model, hardware: Hardware) -> Shortlist:
+    """The whole shortlist alone, without its early exit."""
+    return _placed(hardware, lambda place: _shortlist(model, place, early=False))[0]
 
 
 @dataclass(frozen=True)
@@ -83,36 +88,69 @@ class _Place:
     gpus: list[int]
     threads: int
     batch_tokens: int | None
+    why: str = ""
+    """It is not on CUDA."""
 
-    def runner(self, model: Model, kind: str) -> Runner:
+    def describe(self, network: NetworkSettings) -> str:
+        if self.gpus:
+            return f"cuda:{','.join(map(str, self.gpus))} ({network.cuda})"
+        return f"cpu ({network.cpu}, {self.threads} thread{'s' * (self.threads > 1)}{self.why})"
+
+    def runner(self, model: Model, kind: str, name: str) -> Runner:
         usual = _CUDA_BATCHING if self.gpus else _CPU_BATCHING
         batching = Batching(self.batch_tokens or usual.tokens, usual.step)
         if not self.gpus:
             # Whole batches side by side use cores better than threads within each operator.
-            return Runner([Session(model.folder / graph(kind, "cpu"))] * self.threads, batching)
-        sessions = [Session(model.folder / graph(kind, "cuda"), gpu) for gpu in self.gpus]
+            return Runner([Session(model.graph(kind, name, "cpu"))] * self.threads, batching)
+        sessions = [Session(model.graph(kind, name, "cuda"), gpu) for gpu in self.gpus]
         for session in sessions:  # A missing library may show only when a kernel runs.
-            list(Runner([session], batching)([Tokens([0, 0])]))
+            Runner([session], batching)([Tokens([0, 0], [(0, 1)])])
         return Runner(sessions, batching)
+
+
+def _placed(hardware: Hardware, load: Callable[[_Place], T]) -> tuple[T, _Place]:
+    place = _Place(hardware.gpus(), hardware.threads or cores(), hardware.batch_tokens)
+    try:
+        if problem := next(filter(None, map(cuda_problem, place.gpus)), None):
+            raise DeviceError(problem)
+        return load(place), place
+    except DeviceError as error:
+        if hardware.device != "auto":
+            raise DeviceError(f"cannot use {hardware.device}: {error}") from None
+        why = f"; not CUDA: {str(error).partition(';')[0]}"
+    place = _Place([], place.threads, place.batch_tokens, why)
+    return load(place), place
+
+
+def _shortlist(model: Model, place: _Place, early: bool) -> Shortlist:
+    encoding = model.network("shortlist").encoding
+    assert isinstance(encoding, ShortlistEncoding)
+    encoder = ShortlistEncoder(model.vocabulary("shortlist"), encoding)
+    space = SenseSpace(model.sense_arrays())
+    whole = functools.cache(lambda: place.runner(model, "shortlist", "shortlist"))
+    if early and encoding.exit_layer:  # The upper layers are loaded if a definition needs them.
+        exit = place.runner(model, "shortlist", "exit")
+        return Shortlist(encoder, lambda inputs: whole()(inputs), space, exit)
+    return Shortlist(encoder, whole(), space)
 
 
 def _decider(model: Model, mode: Mode, place: _Place) -> Decider:
     settings, front = model.settings, model
-    if mode == "balanced" and settings.shortlist is None:
+    if mode == "balanced" and "shortlist" not in settings.networks:
         front = Model()
         settings = _behind(settings, front.settings)
     escher = shortlist = None
-    if first := front.settings.shortlist:
-        runner = place.runner(front, "shortlist")
-        width = (
-            first.config.get("hidden_size") or first.config.get("d_model") or first.config["dim"]
-        )
-        space = SenseSpace(width, front.sense_arrays())
-        shortlist = Shortlist(ShortlistEncoder(front.vocabulary, first.encoding), runner, space)
-    if settings.escher and mode != "fast":
-        runner = place.runner(model, "escher")
-        escher = Escher(EscherEncoder(model.vocabulary, settings.escher.encoding), runner)
-    return Decider(settings, mode, escher, shortlist, front.counts())
+    if "shortlist" in front.settings.networks:
+        shortlist = _shortlist(front, place, early=mode == "fast")
+    if mode != "fast":
+        encoding = model.network("escher").encoding
+        assert isinstance(encoding, EscherEncoding)
+        encoder = EscherEncoder(model.vocabulary("escher"), encoding)
+        escher = Escher(encoder, place.runner(model, "escher", "escher"))
+    shipped = (
+        _shortlist(Model(), place, early=False) if shortlist and settings.uses_shipped else None
+    )
+    return Decider(settings, mode, escher, shortlist, front.counts(), shipped)
 
 
 def _behind(own: Settings, front: Settings) -> Settings:
@@ -128,4 +166,6 @@ def _behind(own: Settings, front: Settings) -> Settings:
         return replace(first, both=both)
 
     known, unknown = join(own.known, front.known), join(own.unknown, front.unknown)
-    return replace(own, known=known, unknown=unknown, doubt=front.doubt, rivals=front.rivals)
+    return replace(
+        own, known=known, unknown=unknown, threshold=front.threshold, candidates=front.candidates
+    )

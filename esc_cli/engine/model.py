@@ -5,69 +5,70 @@ from __future__ import annotations
 import functools
 import gzip
 import hashlib
-import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 from safetensors.numpy import load
 
+from esc_cli.engine import files, migration
+from esc_cli.engine.locating import locate
 from esc_cli.engine.sense_space import Arrays
-from esc_cli.engine.settings import FORMAT, Settings
+from esc_cli.engine.settings import FORMAT, NetworkSettings, Settings
 from esc_cli.engine.vocabulary import Vocabulary
 from esc_cli.errors import ModelError
 from esc_cli.io.atomic import replacing
 
 T = TypeVar("T")
 
-SHIPPED = Path(__file__).parent.parent / "models" / "default"
-
-SETTINGS = "esc.json"
-TOKENIZER = "tokenizer.json"
-WEIGHTS = "weights.bin"
-SENSES = "senses.safetensors"
-COUNTS = "counts.json.gz"
-
-
-def graph(kind: str, device: str) -> str:
-    return f"{kind}.{device}.onnx"
-
-
-FILES = (
-    *(SETTINGS, TOKENIZER, WEIGHTS, SENSES, COUNTS),
-    *(graph(kind, device) for kind in ("escher", "shortlist") for device in ("cpu", "cuda")),
-)
-
-
-class _Version(msgspec.Struct):
-    format: int
-
 
 class Model:
-    """`name` is a folder or a Hugging Face id; without one, the shipped model."""
+    """`name` is a folder, `large` or a Hugging Face id; without one, the shipped model."""
 
     def __init__(self, name: str | Path | None = None) -> None:
-        self.folder = SHIPPED if name is None else _locate(str(name))
-        if not (self.folder / SETTINGS).is_file():
-            raise ModelError(f"{name} has no {SETTINGS}; `esc export` makes a model folder")
-        version = self._read(SETTINGS, lambda data: msgspec.json.decode(data, type=_Version))
-        if version.format > FORMAT:
-            raise ModelError(f"{name} was written by a newer esc; upgrade esc to use it")
-        self.settings = self._read(SETTINGS, lambda data: msgspec.json.decode(data, type=Settings))
+        self.folder = files.SHIPPED if name is None else locate(str(name))
+        if not (self.folder / files.SETTINGS).is_file():
+            raise ModelError(f"{name} has no {files.SETTINGS}; `esc export` makes a model folder")
+        self.settings = Settings()
+        self.settings = self._read(files.SETTINGS, self._parse_settings)
+        self._vocabulary = functools.cache(self._read_vocabulary)
+        self._home = functools.cache(self._find_home)
 
-    @functools.cached_property
-    def vocabulary(self) -> Vocabulary:
-        return self._read(TOKENIZER, lambda data: Vocabulary(data.decode()))
+    def network(self, kind: str) -> NetworkSettings:
+        if kind not in self.settings.networks:
+            raise ModelError(f"{self.folder} has no {kind}")
+        return self.settings.networks[kind]
+
+    def vocabulary(self, kind: str) -> Vocabulary:
+        network = self.network(kind)
+        return self._vocabulary(self._home(kind) / network.tokenizer)
+
+    def graph(self, kind: str, name: str, device: str) -> files.Graph:
+        """One of the graphs of a network, for `cpu` or `cuda`."""
+        path = self._home(kind) / files.graph(name, device)
+        update = functools.partial(migration.graph, encoding=self.network(kind).encoding)
+        return files.Graph(path, self._read(path, update), self._map(path.with_name(files.WEIGHTS)))
 
     def counts(self) -> dict[str, int]:
         """How often each sense was gold in training."""
         return self._read(
-            COUNTS, lambda data: msgspec.json.decode(gzip.decompress(data), type=dict[str, int])
+            files.COUNTS,
+            lambda data: msgspec.json.decode(gzip.decompress(data), type=dict[str, int]),
         )
 
     def sense_arrays(self) -> Arrays:
-        return self._read(SENSES, load) if (self.folder / SENSES).exists() else {}
+        """None are stored for a shortlist that compares states as they are."""
+        encoding = self.network("shortlist").encoding
+        trained = files.SENSES in self.settings.checksums or not encoding.markers
+        return (
+            self._read(files.SENSES, load)
+            if trained or (self.folder / files.SENSES).exists()
+            else {}
+        )
+
+    def adapters(self, kind: str) -> Arrays:
+        return self._read(files.adapters(kind), load)
 
     def store(self, **changes: object) -> None:
         """Change settings of the folder itself."""
@@ -77,36 +78,43 @@ class Model:
     def signature(self) -> str:
         """Changes whenever the model does."""
         digest = hashlib.sha256()
-        for path in filter(Path.exists, (self.folder / name for name in FILES)):
+        for path in filter(Path.exists, (self.folder / name for name in files.ALL)):
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()[:16]
 
-    def _read(self, name: str, parse: Callable[[bytes], T]) -> T:
+    def _find_home(self, kind: str) -> Path:
+        """The folder with a network's graphs and tokenizer."""
+        if self.network(kind).base is None:
+            return self.folder
+        from esc_cli.engine.building import built
+
+        return built(self.network(kind), self.adapters(kind))
+
+    def _parse_settings(self, data: bytes) -> Settings:
+        stored = msgspec.json.decode(data, type=dict[str, Any])
+        if stored["format"] > FORMAT:
+            raise ValueError("it was written by a newer esc; upgrade esc to use it")
+        return msgspec.convert(migration.settings(stored), Settings)
+
+    def _read_vocabulary(self, path: Path) -> Vocabulary:
+        return self._read(path, lambda data: Vocabulary(data.decode()))
+
+    def _read(self, name: str | Path, parse: Callable[[bytes], T]) -> T:
+        path = self.folder / name if isinstance(name, str) else name
+        data = self._map(path)
         try:
-            return parse((self.folder / name).read_bytes())
+            return parse(data.tobytes())
         except Exception as error:  # tokenizers and safetensors raise nothing narrower.
-            problem = getattr(error, "strerror", None) or error
-            raise ModelError(f"{self.folder / name}: {problem}") from None
+            raise ModelError(f"{path}: {error}") from None
+
+    def _map(self, path: Path) -> files.Bytes:
+        own = path.parent == self.folder
+        return files.verified(
+            path, self.settings.checksums if own else files.checksums(path.parent)
+        )
 
 
 def write_settings(settings: Settings, folder: Path) -> None:
-    with replacing(folder / SETTINGS) as draft:
+    with replacing(folder / files.SETTINGS) as draft:
         draft.write_bytes(msgspec.json.format(msgspec.json.encode(settings)) + b"\n")
-
-
-def _locate(name: str) -> Path:
-    if Path(name).exists():
-        return Path(name)
-    # A mistyped path under a folder that exists is not sent to the hub.
-    if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name) or Path(name).parent.exists():
-        raise ModelError(f"{name}: no such model folder")
-    from huggingface_hub import snapshot_download
-
-    try:
-        return Path(snapshot_download(name, allow_patterns=list(FILES)))
-    except Exception as error:  # The hub's errors derive from whichever HTTP library it uses.
-        reason = str(error).strip().partition("\n")[0]
-        raise ModelError(
-            f"{name} is no folder, and Hugging Face did not give it: {reason}"
-        ) from None

@@ -1,9 +1,13 @@
-"""What a model is asked."""
+"""What a model is asked, and the flat arrays in which it answers."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from esc_cli.engine.batching import Floats
 from esc_cli.inventory.base import Sense
@@ -22,5 +26,40 @@ class Question(NamedTuple):
     """The word starts its sentence."""
 
 
-Scorer = Callable[[Sequence[Question]], list[Floats]]
-"""Gives a logit for each sense of each question."""
+Scorer = Callable[[Sequence[Question]], Floats]
+"""Gives a logit for each sense of each question, end to end."""
+
+
+class Ragged:
+    """Divides a flat array into rows of these sizes, as all candidates into each question's."""
+
+    def __init__(self, sizes: Iterable[int]) -> None:
+        self.sizes = np.fromiter(sizes, np.intp)
+        self.starts = self.sizes.cumsum() - self.sizes
+        self.rows = np.arange(len(self.sizes)).repeat(self.sizes)
+        """The row of each element."""
+
+    @classmethod
+    def of(cls, questions: Sequence[Question]) -> Ragged:
+        return cls(len(question.senses) for question in questions)
+
+    def max(self, values: Floats) -> Floats:
+        return np.maximum.reduceat(values, self.starts)
+
+    def sum(self, values: NDArray[Any]) -> NDArray[Any]:
+        return np.add.reduceat(values, self.starts)
+
+    def softmax(self, logits: Floats) -> Floats:
+        odds = np.exp(logits - self.max(logits)[self.rows])
+        probabilities: Floats = odds / self.sum(odds)[self.rows]
+        return probabilities
+
+    def ranks(self, values: Floats) -> NDArray[np.intp]:
+        """0 for the largest of each row, 1 for the next. Ties go to the first."""
+        ranks = np.empty_like(self.rows)
+        ranks[np.lexsort((-values, self.rows))] = np.arange(len(values)) - self.starts[self.rows]
+        return ranks
+
+    def lists(self, values: NDArray[Any]) -> list[list[Any]]:
+        flat, bounds = values.tolist(), [*self.starts.tolist(), len(values)]
+        return [flat[start:stop] for start, stop in itertools.pairwise(bounds)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -18,41 +18,59 @@ Arrays = Mapping[str, NDArray[Any]]
 class SenseSpace:
     """Projections from encoder states, and a learned vector for each sense known from training.
 
-    `arrays` has the linear layers `target`, `gloss`, `gloss_in` and `gloss_out`, and `vectors`
-    in the order of the sorted `fingerprints`. If it is empty, states are compared as they are.
+    `arrays` has the linear layers `target`, `gloss`, `gloss_in` and `gloss_out`, maybe `exit` and
+    `reduce`, and `vectors` in the order of the sorted `fingerprints`. If it is empty, states are
+    compared as they are.
     """
 
-    def __init__(self, width: int, arrays: Arrays) -> None:
-        self.width, self.arrays = width, arrays
-        self._layers = {k: v.astype(np.float64) for k, v in arrays.items() if "." in k}
-        self._fingerprints = arrays.get("fingerprints", np.empty(0, np.int64))
-        self._rows = functools.lru_cache(maxsize=4_000)(self._find)
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = arrays
+        self.rows = functools.lru_cache(maxsize=16_000)(self._find)
+        self._layer = functools.cache(self._widened)
 
-    def targets(self, means: Floats) -> Floats:
-        return unit(self._linear("target", means) if self._layers else means)
+    def targets(self, means: Floats, layer: str = "target") -> Floats:
+        return unit(self._linear(layer, means) if self.arrays else means)
 
-    def gloss(self, mean: Floats) -> Floats:
-        mean = unit(mean)
-        if not self._layers:
-            return mean
-        hidden = np.maximum(self._linear("gloss_in", mean), 0)
-        return unit(self._linear("gloss", mean) + self._linear("gloss_out", hidden))
+    def glosses(self, means: Floats) -> Floats:
+        """Unit vectors for senses that are known by their definitions alone."""
+        if "reduce.weight" in self.arrays:
+            means = self._linear("reduce", means)
+        means = unit(means)
+        if not self.arrays:
+            return means
+        hidden = np.maximum(self._linear("gloss_in", means), 0)
+        return unit(self._linear("gloss", means) + self._linear("gloss_out", hidden))
 
-    def learned(self, senses: Sequence[Sense]) -> Floats | None:
-        """The senses' vectors, if all have one: learned and read vectors do not compare fairly."""
-        return self._rows(tuple(senses))
-
-    def _find(self, senses: tuple[Sense, ...]) -> Floats | None:
-        wanted = np.array([sense.fingerprint for sense in senses])
-        rows = self._fingerprints.searchsorted(wanted)
-        if rows.max() >= len(self._fingerprints) or (self._fingerprints[rows] != wanted).any():
-            return None
+    def learned(self, rows: NDArray[np.intp]) -> Floats:
         return unit(self.arrays["vectors"][rows].astype(np.float32))
 
+    def _find(self, senses: tuple[Sense, ...]) -> NDArray[np.intp]:
+        """Each sense's row of `vectors`, or -1."""
+        if not self.arrays:
+            return np.full(len(senses), -1)
+        known = self.arrays["fingerprints"]
+        wanted = np.array([[one.fingerprint, (one.linked or one).fingerprint] for one in senses])
+        rows = np.minimum(known.searchsorted(wanted), len(known) - 1)
+        own, linked = np.where(known[rows] == wanted, rows, -1).T
+        found: NDArray[np.intp] = np.where(own >= 0, own, linked)
+        return found
+
     def _linear(self, name: str, values: Floats) -> Floats:
-        return values @ self._layers[f"{name}.weight"].T + self._layers[f"{name}.bias"]
+        weight, bias = self._layer(name)
+        return values @ weight + bias
+
+    def _widened(self, name: str) -> tuple[Floats, Floats]:
+        """In double precision, so that the other rows of a product cannot change an answer."""
+        weight, bias = (self.arrays[f"{name}.{part}"] for part in ("weight", "bias"))
+        return weight.T.astype(np.float64), bias.astype(np.float64)
 
 
 def unit(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / np.sqrt((vectors * vectors).sum(-1, keepdims=True) + 1e-24)
+    scaled: Floats = vectors / np.sqrt(dots(vectors, vectors) + 1e-24)[..., None]
     return scaled
+
+
+def dots(first: Floats, second: Floats) -> Floats:
+    """The dot product of each pair of rows."""
+    products: Floats = np.einsum("...i,...i", first, second)
+    return products

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
-import ctypes
-import io
 import os
 import re
-import sys
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from esc_cli.engine.batching import Batch, Floats
+from esc_cli.engine.batching import Batch, Outputs
+from esc_cli.engine.cuda import driver_problem, libraries_cure
+from esc_cli.engine.files import WEIGHTS, Graph
 from esc_cli.errors import DeviceError, ModelError, OutOfMemoryError
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read at import.
@@ -23,6 +20,8 @@ from onnxruntime.capi import onnxruntime_pybind11_state as native
 
 onnxruntime.disable_telemetry_events()
 onnxruntime.set_default_logger_severity(4)
+# `preload_dlls` prints its troubles to stdout, where the results go. Other threads still may.
+onnxruntime.print = lambda *_, **__: None
 
 VERSION: str = onnxruntime.__version__
 
@@ -37,54 +36,54 @@ _FAILURES: tuple[type[Exception], ...] = (
 _NO_MEMORY = re.compile(
     r"Available memory of|Failed to allocate|out of memory|ALLOC_FAILED|bad[_ ]alloc", re.I
 )
-_LIBRARIES_CURE = 'install CUDA 13 and cuDNN 9 by running, in a clone of esc: pip install ".[cuda]"'
+_NO_KERNEL = re.compile(r"no kernel image|NoKernelImage|ARCH_MISMATCH", re.I)
+_NO_LIBRARY = re.compile(r"cudnn|cublas|cannot open shared object|LoadLibrary", re.I)
+
+_LAST = np.array([0, 1])
+_CUDA_MAJOR = int((getattr(onnxruntime, "cuda_version", None) or "0").partition(".")[0])
+_CUTLASS_ATTENTION = 2
+"""The one fused kernel that all GPUs have, and that builds no plan for each shape."""
 
 
 def cuda_problem(index: int) -> str | None:
     """What keeps GPU `index` from use, with the cure, as far as can be seen without a model."""
     if _CUDA not in onnxruntime.get_available_providers():
         return (
-            "this onnxruntime has no CUDA provider; on x86-64 Linux or Windows, run: "
+            "this onnxruntime has no CUDA provider; on Linux or x86-64 Windows, run: "
             "pip uninstall -y onnxruntime && pip install --force-reinstall onnxruntime-gpu"
         )
-    try:
-        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return "no NVIDIA driver was found; install one of version 580 or later"
-    count, version = ctypes.c_int(), ctypes.c_int()
-    if driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count)) or not count.value:
-        return "the NVIDIA driver sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES"
-    if index >= count.value:
-        return f"there is no GPU {index}; choose one from cuda:0 to cuda:{count.value - 1}"
-    driver.cuDriverGetVersion(ctypes.byref(version))
-    if version.value < 13000:
-        return "the NVIDIA driver is too old for CUDA 13; install one of version 580 or later"
-    return None
+    return driver_problem(index, _CUDA_MAJOR)
 
 
 class Session:
     """A `Network` that runs a graph on the CPU, or on GPU `cuda` and nowhere else."""
 
-    def __init__(self, path: Path, cuda: int | None = None) -> None:
-        options = self.options()
+    def __init__(self, graph: Graph, cuda: int | None = None) -> None:
+        options, self._on_gpu = self.options(), cuda is not None
+        # ONNX Runtime would refuse a file that is a link, as those in Hugging Face's cache are.
+        options.add_external_initializers_from_files_in_memory(
+            [WEIGHTS], [graph.weights], [len(graph.weights)]
+        )
         providers: list[Any] = ["CPUExecutionProvider"]
-        # ONNX Runtime prints its troubles to stdout, where the results go.
-        with contextlib.redirect_stdout(io.StringIO()):
-            if cuda is not None:
-                if problem := cuda_problem(cuda):
-                    raise DeviceError(problem)
-                onnxruntime.preload_dlls()
-                providers.insert(0, (_CUDA, {"device_id": cuda, "use_tf32": 0}))
-            try:
-                self._session = onnxruntime.InferenceSession(
-                    path, options, providers, enable_fallback=0, disabled_optimizers=_SLOW_FUSIONS
-                )
-            except _FAILURES as error:
-                kind = ModelError if cuda is None else DeviceError
-                raise kind(f"cannot load {path}: {_gist(error)}") from None
-        if cuda is not None and _CUDA not in self._session.get_providers():
-            raise DeviceError(f"CUDA's libraries did not load; {_LIBRARIES_CURE}")
+        if cuda is not None:
+            onnxruntime.preload_dlls()
+            settings = {"device_id": cuda, "use_tf32": 0, "sdpa_kernel": _CUTLASS_ATTENTION}
+            providers.insert(0, (_CUDA, settings))
+        try:
+            self._session = onnxruntime.InferenceSession(
+                graph.model,
+                options,
+                providers,
+                enable_fallback=0,
+                disabled_optimizers=_SLOW_FUSIONS,
+            )
+        except _FAILURES as error:
+            kind = DeviceError if self._on_gpu else ModelError
+            raise self._known(error) or kind(f"cannot load {graph.path}: {_gist(error)}") from None
+        if self._on_gpu and _CUDA not in self._session.get_providers():
+            raise DeviceError(f"CUDA's libraries did not load; {libraries_cure(_CUDA_MAJOR)}")
         self._inputs = [value.name for value in self._session.get_inputs()]
+        self._outputs = [value.name for value in self._session.get_outputs()]
 
     def options(self) -> Any:
         options = onnxruntime.SessionOptions()
@@ -93,20 +92,42 @@ class Session:
         options.enable_mem_pattern = False  # It would keep a plan for each shape ever seen.
         return options
 
-    def __call__(self, batch: Batch) -> Floats:
-        positions = np.arange(batch.ids.shape[1], dtype=np.int32)
-        values = {**batch._asdict(), "positions": positions}
-        if "mask" in self._inputs:
-            values["mask"] = (positions < batch.lengths[:, None]).astype(np.int32)
+    def __call__(self, batch: Batch) -> Outputs:
+        values = self._values(batch)
         try:
-            states: Floats = self._session.run(None, {key: values[key] for key in self._inputs})[0]
+            results = self._session.run(None, {key: values[key] for key in self._inputs})
         except _FAILURES as error:
-            if isinstance(error, MemoryError) or _NO_MEMORY.search(str(error)):
-                raise OutOfMemoryError(
-                    "the device has too little free memory for one input"
-                ) from None
-            raise DeviceError(f"the model failed to run: {_gist(error)}") from None
-        return states
+            unknown = DeviceError(f"the model failed to run: {_gist(error)}")
+            raise self._known(error) or unknown from None
+        return dict(zip(self._outputs, results, strict=True))
+
+    def _values(self, batch: Batch) -> dict[str, Any]:
+        (rows, width), spans = batch.ids.shape, batch.spans
+        values: dict[str, Any] = {
+            **batch._asdict(),
+            "positions": np.arange(width, dtype=np.int32),
+            "firsts": spans[:, :2].copy(),
+            "lasts": spans[:, ::2] - _LAST,
+            "sizes": (spans[:, 2:] - spans[:, 1:2]).astype(np.float32),
+        }
+        if "mask" in self._inputs:
+            values["mask"] = (values["positions"] < batch.lengths[:, None]).astype(np.int32)
+        if self._on_gpu:  # The form in which CUTLASS takes padding.
+            starts = np.arange(rows + 1, dtype=np.int32) * width
+            values["lengths"] = np.concatenate([batch.lengths, starts, starts])
+        return values
+
+    def _known(self, error: BaseException) -> DeviceError | None:
+        """A failure that has a cure."""
+        if isinstance(error, MemoryError) or _NO_MEMORY.search(str(error)):
+            cure = "free some, or choose another with --device"
+            return OutOfMemoryError(f"the device has too little free memory; {cure}")
+        if self._on_gpu and _NO_KERNEL.search(str(error)):
+            cure = "use --device cpu, or a build of onnxruntime-gpu for it"
+            return DeviceError(f"onnxruntime {VERSION} has no code for this GPU; {cure}")
+        if self._on_gpu and _NO_LIBRARY.search(str(error)):
+            return DeviceError(f"CUDA's libraries did not load; {libraries_cure(_CUDA_MAJOR)}")
+        return None
 
 
 def _gist(error: BaseException) -> str:

@@ -1,4 +1,4 @@
-"""The bi-encoder: one pass over a sentence, then a cosine between each target and its senses."""
+"""The bi-encoder: one pass over a passage, then a cosine between each target and its senses."""
 
 from __future__ import annotations
 
@@ -7,120 +7,155 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from esc_cli.engine.batching import Floats, Runner, Tokens
+from esc_cli.engine.batching import Encoder, Floats, Span, Tokens
 from esc_cli.engine.context import Marking, flattened
-from esc_cli.engine.glosses import entry_gloss
-from esc_cli.engine.question import Question
-from esc_cli.engine.sense_space import SenseSpace
+from esc_cli.engine.glosses import entry_gloss, entry_words
+from esc_cli.engine.question import Question, Ragged
+from esc_cli.engine.sense_space import SenseSpace, dots
 from esc_cli.engine.settings import ShortlistEncoding
 from esc_cli.engine.vocabulary import Vocabulary
 from esc_cli.inventory.base import Sense
 
 _REMEMBERED_GLOSSES = 60_000
+_AT_ONCE = 2048
+"""Definitions, or candidates' vectors, that are held at full width."""
 
 
 class Reading(NamedTuple):
-    """An input, and for each question in it: its index, and where its target starts and stops."""
+    """An input, and the index of the question that each of its spans belongs to."""
 
     tokens: Tokens
-    targets: list[tuple[int, int, int]]
+    questions: list[int]
 
 
 class ShortlistEncoder:
-    """Sentences and definitions to inputs."""
+    """Passages and definitions to inputs."""
 
     def __init__(self, vocabulary: Vocabulary, encoding: ShortlistEncoding) -> None:
         self.vocabulary, self.encoding = vocabulary, encoding
         self._room = encoding.max_length - len(vocabulary.single([]))
-        self._marking = Marking(vocabulary, encoding.markers) if encoding.markers else None
+        markers = encoding.markers
+        self._marking = Marking(vocabulary, markers, encoding.spelling) if markers else None
 
     def gloss(self, sense: Sense) -> Tokens:
+        """A definition's input, with the spans whose means stand for it."""
         vocabulary, room = self.vocabulary, min(self.encoding.gloss_tokens, self._room)
-        if self._marking is None:
-            return Tokens(vocabulary.single(vocabulary.text(entry_gloss(sense))[:room]))
-        opening, closing = self._marking.opening, self._marking.closing
-        text = vocabulary.text(sense.gloss)[: room - len(opening) - len(closing)]
-        return Tokens(vocabulary.single([*opening, *text, *closing]))
+        if self._marking:
+            opening, closing = self._marking.opening, self._marking.closing
+            text = vocabulary.text(sense.gloss)[: room - len(opening) - len(closing)]
+            return self._whole([*opening, *text, *closing])
+        if self.encoding.glosses == "whole":
+            return self._whole(vocabulary.text(entry_gloss(sense))[:room])
+        words, colon = entry_words(sense, self.encoding.gloss_tokens)
+        ids, starts = flattened(vocabulary, words, self.encoding.spelling)
+        return self._part(ids, 0, [(starts[1], starts[colon]), (starts[colon + 1], len(ids))])
 
     def readings(self, questions: Sequence[Question]) -> list[Reading]:
         if self._marking:
             contexts = (self._marking.context(question, self._room) for question in questions)
-            inputs = [Tokens(self.vocabulary.single(ids)) for ids, _, _ in contexts]
-            return [Reading(one, [(index, 0, len(one.ids))]) for index, one in enumerate(inputs)]
-        sentences = itertools.groupby(enumerate(questions), key=lambda pair: id(pair[1].words))
-        return [reading for _, asked in sentences for reading in self._windows(list(asked))]
+            return [Reading(self._whole(ids), [n]) for n, (ids, _, _) in enumerate(contexts)]
+        passages = itertools.groupby(enumerate(questions), key=lambda pair: id(pair[1].words))
+        return [reading for _, asked in passages for reading in self._windows(list(asked))]
 
     def _windows(self, asked: list[tuple[int, Question]]) -> list[Reading]:
-        """A long sentence is read in overlapping windows, each target away from the edges."""
-        ids, starts = flattened(self.vocabulary, asked[0][1].words)
+        """A long passage is read in overlapping windows, each target away from the edges."""
+        ids, starts = flattened(self.vocabulary, asked[0][1].words, self.encoding.spelling)
         room, shift = self._room, len(self.vocabulary.before)
         if len(ids) <= room:
-            spans = [(i, starts[one.first] + shift, starts[one.stop] + shift) for i, one in asked]
-            return [Reading(Tokens(self.vocabulary.single(ids)), spans)]
+            spans = [(starts[one.first] + shift, starts[one.stop] + shift) for _, one in asked]
+            return [Reading(Tokens(self.vocabulary.single(ids), spans), [n for n, _ in asked])]
         stride, margin = room - 2 * (room // 6), room // 6
-        windows: dict[int, Reading] = {}
+        windows: dict[int, dict[int, Span]] = {}
         for index, question in asked:
             first, stop = starts[question.first], starts[question.stop]
             left = max(0, min((first - margin) // stride * stride, len(ids) - room))
-            if left not in windows:
-                windows[left] = Reading(Tokens(self.vocabulary.single(ids[left : left + room])), [])
-            windows[left].targets.append(
-                (index, first - left + shift, min(stop - left, room) + shift)
-            )
-        return list(windows.values())
+            windows.setdefault(left, {})[index] = first, stop
+        return [
+            Reading(self._part(ids, left, list(found.values())), list(found))
+            for left, found in windows.items()
+        ]
+
+    def _part(self, ids: list[int], left: int, spans: list[Span]) -> Tokens:
+        """As much of `ids` as fits from `left` on, with each span cut to lie within it."""
+        ids, shift = ids[left : left + self._room], len(self.vocabulary.before)
+        inside = [(min(a - left, len(ids) - 1), min(b - left, len(ids))) for a, b in spans]
+        return Tokens(self.vocabulary.single(ids), [(a + shift, b + shift) for a, b in inside])
+
+    def _whole(self, ids: Sequence[int]) -> Tokens:
+        framed = self.vocabulary.single(ids)
+        return Tokens(framed, [(0, len(framed))])
 
 
-def _mean(states: Floats) -> Floats:
-    """Quicker than `mean` on a few rows."""
-    sums: Floats = np.add.reduce(states, 0, np.float64)
-    return sums / len(states)
-
-
-def target_means(
-    encoder: ShortlistEncoder, runner: Runner, questions: Sequence[Question], width: int
-) -> Floats:
+def target_means(encoder: ShortlistEncoder, run: Encoder, questions: Sequence[Question]) -> Floats:
     """The mean state of each question's target."""
     readings = encoder.readings(questions)
-    means = np.empty((len(questions), width))
-    for number, states in runner([reading.tokens for reading in readings]):
-        for index, first, stop in readings[number].targets:
-            one = stop - first == 1
-            means[index] = states[first] if one else _mean(states[first:stop])
-    return means
+    order = np.argsort([index for reading in readings for index in reading.questions])
+    return run([reading.tokens for reading in readings])["means"][order]
+
+
+def gloss_means(encoder: ShortlistEncoder, run: Encoder, senses: Sequence[Sense]) -> Floats:
+    """For each sense, the mean states of its definition's spans, side by side."""
+    return run([encoder.gloss(sense) for sense in senses])["means"].reshape(len(senses), -1)
 
 
 class Shortlist:
-    """A `Scorer`. Its network gives each token's last state."""
+    """A `Scorer`. Passages leave by the early `exit`, if it is given one; definitions never do."""
 
-    def __init__(self, encoder: ShortlistEncoder, runner: Runner, space: SenseSpace) -> None:
-        self.encoder, self.runner, self.space = encoder, runner, space
+    def __init__(
+        self,
+        encoder: ShortlistEncoder,
+        runner: Encoder,
+        space: SenseSpace,
+        exit: Encoder | None = None,
+    ) -> None:
+        self.encoder, self.runner, self.space, self.exit = encoder, runner, space, exit
         self._glosses: dict[Sense, Floats] = {}
 
-    def __call__(self, questions: Sequence[Question]) -> list[Floats]:
+    def __call__(self, questions: Sequence[Question]) -> Floats:
         return self.scores(questions, self.target_vectors(questions))
 
     def target_vectors(self, questions: Sequence[Question]) -> Floats:
         """A unit vector for each question's target."""
-        means = target_means(self.encoder, self.runner, questions, self.space.width)
-        return self.space.targets(means)
+        means = target_means(self.encoder, self.exit or self.runner, questions)
+        return self.space.targets(means, "exit" if self.exit else "target").astype(np.float32)
 
-    def scores(self, questions: Sequence[Question], vectors: Floats) -> list[Floats]:
-        """The logits of each question's senses, given its target's vector."""
-        learned = [self.space.learned(question.senses) for question in questions]
-        unknown = (q.senses for q, rows in zip(questions, learned, strict=True) if rows is None)
-        read = self._read_glosses(list(dict.fromkeys(itertools.chain.from_iterable(unknown))))
-        scores, scaled = [], (self.encoder.encoding.scale * vectors).astype(np.float32)
-        for question, rows, vector in zip(questions, learned, scaled, strict=True):
-            senses = np.stack([read[sense] for sense in question.senses]) if rows is None else rows
-            scores.append(senses.dot(vector))
-        return scores
+    def scores(self, questions: Sequence[Question], vectors: Floats) -> Floats:
+        """The logits of all questions' senses, given their targets' vectors."""
+        ragged = Ragged.of(questions)
+        rows = np.concatenate([self.space.rows(tuple(one.senses)) for one in questions])
+        cosines, learned = np.zeros(len(rows)), np.flatnonzero(rows >= 0)
+        for start in range(0, len(learned), _AT_ONCE):
+            part = learned[start : start + _AT_ONCE]
+            cosines[part] = dots(self.space.learned(rows[part]), vectors[ragged.rows[part]])
+        unlearned = np.unique(ragged.rows[rows < 0]).tolist()
+        read = self.read([sense for index in unlearned for sense in questions[index].senses])
+        for index in unlearned:
+            senses = questions[index].senses
+            place = slice(ragged.starts[index], ragged.starts[index] + len(senses))
+            by_gloss = dots(np.stack([read[sense] for sense in senses]), vectors[index])
+            cosines[place] = _levelled(cosines[place], by_gloss, rows[place] >= 0)
+        return self.encoder.encoding.scale * cosines
 
-    def _read_glosses(self, senses: list[Sense]) -> Mapping[Sense, Floats]:
+    def read(self, senses: Sequence[Sense]) -> Mapping[Sense, Floats]:
+        """The vectors that these senses get from their definitions alone."""
         if len(self._glosses) > _REMEMBERED_GLOSSES:
             self._glosses.clear()
-        new = [sense for sense in senses if sense not in self._glosses]
-        for index, states in self.runner([self.encoder.gloss(sense) for sense in new]):
-            vector = self.space.gloss(_mean(states))
-            self._glosses[new[index]] = vector.astype(np.float32)
+        new = [sense for sense in dict.fromkeys(senses) if sense not in self._glosses]
+        for start in range(0, len(new), _AT_ONCE):
+            part = new[start : start + _AT_ONCE]
+            vectors = self.space.glosses(gloss_means(self.encoder, self.runner, part))
+            self._glosses.update(zip(part, vectors.astype(np.float32), strict=True))
         return self._glosses
+
+
+def _levelled(learned: Floats, by_gloss: Floats, has_vector: NDArray[np.bool_]) -> Floats:
+    """One word's cosines, where some or all of its senses are known by their definitions alone.
+
+    The two kinds differ in level. The senses that have both show by how much.
+    """
+    if not has_vector.any():
+        return by_gloss
+    gap = learned[has_vector].max() - by_gloss[has_vector].max()
+    return np.where(has_vector, learned, by_gloss + gap)

@@ -7,14 +7,11 @@ from collections.abc import Sequence
 
 from tokenizers import Tokenizer
 
+from esc_cli.engine.spelling import tidied
+
 Ids = tuple[int, ...]
 
 _MAX_WORD_TOKENS = 24
-
-# Corpora escape brackets and quotes in several ways; a model should see one.
-_ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
-_ESCAPES |= {"``": '"', "''": '"', "`": "'"}
-_TYPOGRAPHY = str.maketrans({"“": '"', "”": '"', "‘": "'", "’": "'", "_": " ", "—": "--"})
 
 
 class Vocabulary:
@@ -28,6 +25,7 @@ class Vocabulary:
         self._tokenizer.encode_special_tokens = True
         self.word = functools.lru_cache(maxsize=30_000)(self._tidied)
         self.untidied = functools.lru_cache(maxsize=30_000)(self._word)
+        self.piece = functools.lru_cache(maxsize=30_000)(self._piece)
 
         single = self._tokenizer.encode("a")
         self.before, self.after = _specials(single.ids, single.sequence_ids)
@@ -51,11 +49,14 @@ class Vocabulary:
         return [*self.before, *ids, *self.after]
 
     def _tidied(self, word: str) -> Ids:
-        return self._word(_ESCAPES.get(word.upper(), word).translate(_TYPOGRAPHY))
+        return self._word(tidied(word))
 
     def _word(self, word: str) -> Ids:
-        # A target needs a token even if the tokenizer drops all its characters.
-        return self.text(" ".join(word.split()))[:_MAX_WORD_TOKENS] or self.text("-")
+        return self._piece(" " + " ".join(word.split()))
+
+    def _piece(self, text: str) -> Ids:
+        ids = self._tokenizer.encode(text, add_special_tokens=False).ids[:_MAX_WORD_TOKENS]
+        return tuple(ids) or self.text("-")  # A target needs a token, whatever its characters.
 
 
 def _specials(ids: list[int], sequences: list[int | None]) -> list[Ids]:

@@ -61,7 +61,10 @@ def run_on_ray(
         threads = spec.threads or 1
         if actors * threads > resources.get("CPU", 0) or actors * gpus > resources.get("GPU", 0):
             raise EscError(f"the Ray cluster is too small for {actors} actors; lower --ray")
-        spec = replace(spec, device="cuda" if gpus else "cpu", threads=threads)
+        # Ray shows each actor one GPU. Only `auto` may settle for the CPU if that does not work.
+        spec = replace(
+            spec, device=spec.device.partition(":")[0] if gpus else "cpu", threads=threads
+        )
         spec = replace(spec, model=_absolute(spec.model), inventory=_absolute(spec.inventory))
         spec = replace(spec, add_senses=tuple(map(os.path.abspath, spec.add_senses)))
         spec = replace(spec, corrections=_absolute(spec.corrections))

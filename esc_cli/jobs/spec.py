@@ -19,6 +19,7 @@ from esc_cli.pipeline.selection import Selection
 
 _FORKED_BYTES, _FRESH_BYTES = 400_000_000, 1_500_000_000
 """What to allow for a worker that shares the model, and for one with its own and maybe a GPU's."""
+_WITH_FIT = ("jsonl", "tsv", "csv", "parquet")
 _WORKERS_A_GPU = 4
 """Each takes some of the GPU's memory."""
 
@@ -39,6 +40,7 @@ class Spec:
     redo: bool = False
     lemmas: tuple[str, ...] = ()
     pos: tuple[str, ...] = ()
+    fit: bool | None = None
     corrections: str | None = None
     width: int | None = None
     """Of the terminal that a table goes to."""
@@ -69,6 +71,7 @@ class Spec:
             redo=self.redo,
             lemmas=self.lemmas,
             pos=self.pos,
+            fit=self.format in _WITH_FIT if self.fit is None else self.fit,
         )
         annotator.find.analyses = formats()[self.format].analysed
         return annotator

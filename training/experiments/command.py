@@ -9,7 +9,7 @@ import click
 
 from esc_cli.commands import options
 
-from . import options as shared
+from .. import options as shared
 
 
 @click.command()
@@ -37,17 +37,16 @@ def command(
     """
     from esc_cli.formats.fields import tabulated
 
-    from .grid import read_grid
-    from .recipe import read_recipe
+    with options.needs_extra("train"):
+        from .. import workers
+        from ..recipe import read_recipe
+        from .grid import read_grid
+        from .run import Experiment
+        from .tables import accuracy_table, t_test_table
 
     grid = read_grid(experiment)
     changes = [f"encoder={json.dumps(encoder, ensure_ascii=False)}"] if encoder else []
     recipe = read_recipe(grid.recipe, [*grid.overrides, *changes, *overrides])
-    with options.needs_extra("train"):
-        from . import workers
-        from .experiment import Experiment
-        from .experiment_tables import accuracy_table, t_test_table
-
     with workers.joined(device, threads) as chosen:
         results = Experiment(grid, recipe, data, output, chosen, options.note).run()
     click.echo(tabulated(accuracy_table(results), markdown))

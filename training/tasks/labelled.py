@@ -9,18 +9,27 @@ from collections.abc import Sequence
 import numpy as np
 
 from esc_cli.engine.batching import Floats
-from esc_cli.engine.decision import Decider, best
+from esc_cli.engine.decision import Decider
 
-from .bridge import networks
-from .corpus import Corpus, Example, Label
-from .recipe import Training
-from .task import Item, Setup, Task
+from ..bridge import networks
+from ..data.corpus import Corpus
+from ..data.labels import Example, Label
+from ..teachers import Teachers, ask
+from .base import Item, Setup, Task, Training
+from .loss import Answer
+
+
+class LabelledStage(Training, kw_only=True, frozen=True):
+    def problem(self) -> str | None:
+        if any(corpus.source == "wic" for corpus in self.corpora + self.dev):
+            return "has WiC pairs, which only a contrastive stage can use"
+        return super().problem()
 
 
 class LabelledTask(Task[Item]):
     def __init__(self, stage: Training, setup: Setup) -> None:
         super().__init__(stage, setup)
-        self.teacher = setup.find(stage.teacher) if stage.teacher else None
+        self.teachers = Teachers(setup.library, stage.teachers())
 
     @abstractmethod
     def items(self, corpus: Corpus, examples: list[Example], rng: random.Random) -> list[Item]:
@@ -28,8 +37,21 @@ class LabelledTask(Task[Item]):
 
     def validate(self) -> dict[str, float]:
         """F1 on the ambiguous targets of each development corpus, by the production rule."""
-        decider = networks.decider(self.checkpoint(), self.network.runner())
-        return {corpus.name: f1(decider, corpus.labels()) for corpus in self.setup.dev}
+        return {
+            corpus.name + title: f1(decider, corpus.labels())
+            for title, decider in self._deciders().items()
+            for corpus in self.setup.dev
+        }
+
+    def _deciders(self) -> dict[str, Decider]:
+        now = self.checkpoint()
+        whole = self.setup.library.frozen(now) or self.network.runner()
+        return {
+            f" by its {name}" if depth else "": networks.decider(
+                now, whole, self.network.runner(depth) if depth else None
+            )
+            for name, depth in now.encoding.graphs().items()
+        }
 
     def batches(self, items: list[Item], rng: random.Random) -> list[list[Item]]:
         """Inputs of similar length, within the budget of padded tokens."""
@@ -59,34 +81,25 @@ class LabelledTask(Task[Item]):
         size = max(1, round(len(order) * corpus.spec.share))
         return [order[index % len(order)] for index in range(epoch * size, (epoch + 1) * size)]
 
-    def teach(self, labels: Sequence[Label]) -> None:
-        """Have the teacher, if there is one, label what it has not yet seen."""
-        new = [label for label in labels if label.teacher is None] if self.teacher else []
-        for label, chances in zip(new, ask(self.teacher, new), strict=True):
-            label.teacher = chances
-            label.gold = label.gold or (int(chances.argmax()),)
+    def teacher_weight(self, label: Label) -> float:
+        return self.stage.teacher_weight if label.given else 1.0
 
-    def teacher_weight(self, corpus: Corpus) -> float:
-        if self.teacher is None:
-            return 0.0
-        return 1.0 if corpus.spec.source == "unlabelled" else self.stage.teacher_weight
+    def answer(self, corpus: Corpus, label: Label) -> Answer:
+        """Frequent senses weigh less."""
+        taught = None if label.teacher is None else self.teacher_weight(label) * label.teacher
+        count = self.counts[label.sense.id] if corpus.natural else 0
+        weight = 0.5 if corpus.spec.source == "definitions" else min(1.0, (20 / (count + 1)) ** 0.4)
+        return Answer(list(label.gold), self.prior(corpus, label), weight, taught)
 
     def prior(self, corpus: Corpus, label: Label) -> Floats:
         """The weighted log prior, without this instance's own label, which would give it away."""
         counts = np.array([self.counts[sense.id] for sense in label.question.senses], np.float32)
-        counts[label.gold[0]] -= bool(corpus.counts)
+        counts[label.gold[0]] -= bool(corpus.counts) and label.given
         prior: Floats = self.stage.prior * corpus.natural * np.log(counts + 0.5)
         return prior
-
-
-def ask(decider: Decider | None, labels: Sequence[Label]) -> list[Floats]:
-    """Each label's probabilities, a bounded number at a time."""
-    questions = [label.question for label in labels]
-    parts = (questions[start : start + 8192] for start in range(0, len(questions), 8192))
-    return [np.array(chances) for part in parts if decider for chances in decider(part)]
 
 
 def f1(decider: Decider, labels: Sequence[Label]) -> float:
     """With one answer for each target, F1 is the share of right ones."""
     pairs = zip(labels, ask(decider, labels), strict=True)
-    return 100 * sum(best(chances.tolist()) in label.gold for label, chances in pairs) / len(labels)
+    return 100 * sum(int(row.argmax()) in label.gold for label, row in pairs) / len(labels)

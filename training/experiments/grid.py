@@ -10,9 +10,10 @@ from msgspec import Meta
 from esc_cli.engine.settings import Strict
 from esc_cli.errors import InputError
 
-from .recipe import CorpusSpec, convert, read_toml
+from ..data.spec import CorpusSpec
+from ..recipe import convert, read_toml
 
-EXPERIMENTS = Path(__file__).with_name("experiments")
+EXPERIMENTS = Path(__file__).parent
 
 
 class DataSet(Strict, kw_only=True, frozen=True):

@@ -26,6 +26,7 @@ class Answer:
 
 def choice_loss(logits: Tensor, answers: Sequence[Answer], with_prior: bool = True) -> Tensor:
     """Summed cross-entropy over candidates, of which `logits` has a padded row for each answer."""
+    logits = logits.float()
     offsets = np.full(logits.shape, MASKED, np.float32)
     not_gold, soft = offsets.copy(), np.zeros_like(offsets)
     for row, answer in enumerate(answers):
@@ -33,8 +34,8 @@ def choice_loss(logits: Tensor, answers: Sequence[Answer], with_prior: bool = Tr
         not_gold[row, answer.gold] = 0
         if answer.teacher is not None:
             soft[row, : len(answer.teacher)] = answer.teacher
-    chances = (logits + logits.new_tensor(offsets)).log_softmax(1)
-    hard = (chances + logits.new_tensor(not_gold)).logsumexp(1)
+    log_probabilities = (logits + logits.new_tensor(offsets)).log_softmax(1)
+    hard = (log_probabilities + logits.new_tensor(not_gold)).logsumexp(1)
     taught = logits.new_tensor(soft)
-    total = (1 - taught.sum(1)) * hard + (taught * chances).sum(1)
+    total = (1 - taught.sum(1)) * hard + (taught * log_probabilities).sum(1)
     return -(total * logits.new_tensor([answer.weight for answer in answers])).sum()

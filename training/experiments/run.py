@@ -19,13 +19,16 @@ from esc_cli.errors import EscError, InputError
 from esc_cli.io.atomic import replacing
 from esc_cli.overlap import overlap, sentence_key
 
-from .bridge import networks, reading
-from .corpus import Corpus, load_corpus
+from ..bridge import networks, reading
+from ..data.corpus import Corpus, load_corpus
+from ..data.spec import CorpusSpec
+from ..origin import starting_point
+from ..recipe import Recipe
+from ..stages import Run
+from ..tasks.contrastive import ContrastiveStage
+from ..tasks.labelled import f1
+from ..teachers import Library
 from .grid import Grid
-from .labelled_task import f1
-from .origin import starting_point
-from .recipe import ContrastiveStage, CorpusSpec, Recipe
-from .stages import Run
 
 UNTRAINED, RANDOM = "Untrained", "Random"
 _LEAK = 0.01
@@ -88,7 +91,9 @@ class Experiment:
             return dict(saved["scores"])
         if mix == UNTRAINED:
             torch.manual_seed(seed)
-            network, checkpoint = starting_point(stage, self.recipe.card, self.output)
+            network, checkpoint = starting_point(
+                stage, self.recipe.card, Library(self.output, self.device)
+            )
         else:
             Run(self.recipe, self.data, self.output, self.device, self.report).train(name, stage)
             checkpoint = reading.read_checkpoint(self.output / name)

@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .surroundings import PARTS, Entry, Surroundings
+from .surroundings import Listed
 
-_LAYERS = ("target", "gloss", "gloss_in", "gloss_out")
+_LAYERS = ("target", "exit", "gloss", "gloss_in", "gloss_out")
 _HIDDEN = 512
 _LINKS = 10
+
+
+class Shape(NamedTuple):
+    size: int
+    """Of the space."""
+    target: int
+    gloss: int
+    features: int = 0
+    exit: bool = False
 
 
 class SenseTable(nn.Module):
@@ -29,10 +39,14 @@ class SenseTable(nn.Module):
     link_weights: Tensor
 
     def __init__(
-        self, senses: Sequence[Entry], width: int, size: int, surroundings: Surroundings | None
+        self,
+        senses: Sequence[Listed],
+        shape: Shape,
+        features: Callable[[Tensor, Tensor], Tensor] | None = None,
     ) -> None:
+        """`features` gives more fixed numbers for rows, and is also handed all definitions."""
         super().__init__()
-        self.surroundings = surroundings
+        self.features, width, size = features, shape.gloss, shape.size
         self.rows = {sense.fingerprint: row for row, (sense, _) in enumerate(senses)}
         nodes = {(home.signature, sense.concept): row for row, (sense, home) in enumerate(senses)}
         links, weights = [], []
@@ -48,24 +62,29 @@ class SenseTable(nn.Module):
         self.register_buffer("links", torch.tensor(links), persistent=False)
         self.register_buffer("link_weights", torch.tensor(weights), persistent=False)
 
-        self.target, self.gloss = nn.Linear(width, size), nn.Linear(width, size)
+        self.target, self.gloss = nn.Linear(shape.target, size), nn.Linear(width, size)
         self.gloss_in, self.gloss_out = nn.Linear(width, _HIDDEN), nn.Linear(_HIDDEN, size)
-        self.neighbours = nn.Linear(width * (1 + (PARTS if surroundings else 0)), size, bias=False)
+        self.neighbours = nn.Linear(width + shape.features, size, bias=False)
         self.own = nn.Embedding(len(senses), size, sparse=True)
         self.shared = nn.Embedding(max(len(nodes), len(senses)), size, sparse=True)
+        self.exit = nn.Linear(shape.target, size) if shape.exit else None
         for weight in self.parameters():
             nn.init.zeros_(weight)
         nn.init.normal_(self.gloss_in.weight, std=0.1)
 
     @torch.no_grad()
-    def begin(self, definitions: Tensor, earlier: dict[str, Tensor]) -> None:
-        """Start as an earlier model's space, or else as the definitions' principal components."""
+    def begin(self, definitions: Tensor, earlier: dict[str, Tensor], comparable: Tensor) -> None:
+        """Start as an earlier model's space, or else as the definitions' principal components.
+
+        `comparable` is the matrix that makes a target's state like a definition's.
+        """
         self.definitions.copy_(functional.normalize(definitions, dim=1))
         if not earlier:
             mean = self.definitions.mean(0)
             axes = torch.linalg.eigh(self.definitions.T.cov()).eigenvectors.T.flip(0)
-            for layer in (self.target, self.gloss):
-                layer.weight.copy_(axes[: layer.out_features])
+            self.gloss.weight.copy_(axes[: self.gloss.out_features])
+            for layer in filter(None, (self.target, self.exit)):
+                layer.weight.copy_(self.gloss.weight @ comparable)
             self.gloss.bias.copy_(-self.gloss.weight @ mean)
             return
         self.load_state_dict({k: v for k, v in earlier.items() if "." in k}, strict=False)
@@ -88,8 +107,8 @@ class SenseTable(nn.Module):
         read = self.read(self.definitions[rows])
         defined = (weights * (links < len(self.definitions)) * (links != rows[:, None]))[..., None]
         around = (self.definitions[links.clamp(max=len(self.definitions) - 1)] * defined).sum(1)
-        if self.surroundings:
-            around = torch.cat([around, self.surroundings(rows, self.definitions)], 1)
+        if self.features:
+            around = torch.cat([around, self.features(rows, self.definitions)], 1)
         shared = functional.embedding_bag(
             links[weights > 0],
             self.shared.weight,

@@ -12,7 +12,8 @@ from torch.nn import functional
 from esc_cli.engine.vocabulary import Vocabulary
 from esc_cli.inventory.base import Inventory, Relation, Sense
 
-Entry = tuple[Sense, Inventory]
+Listed = tuple[Sense, Inventory]
+"""A sense, and the inventory that has it."""
 
 PARTS = 4
 _COMMON = 0.015
@@ -27,7 +28,7 @@ class Surroundings:
     and of those above it.
     """
 
-    def __init__(self, senses: Sequence[Entry], vocabulary: Vocabulary, words: Tensor) -> None:
+    def __init__(self, senses: Sequence[Listed], vocabulary: Vocabulary, words: Tensor) -> None:
         entries = [sense for sense, _ in senses]
         places = {(home, sense.concept): place for place, (sense, home) in enumerate(senses)}
         for home in dict.fromkeys(home for _, home in senses):

@@ -15,21 +15,28 @@ from esc_cli.engine.batching import Tokens, pad
 from esc_cli.engine.sense_space import unit
 from esc_cli.engine.settings import ShortlistEncoding
 from esc_cli.engine.shortlist import ShortlistEncoder
-from esc_cli.errors import EscError, MissingExtraError
+from esc_cli.errors import EscError
 
-from .bridge import Network
-from .pairs import Ids, TextPair, batches_without_duplicates, merged, text_pairs
-from .recipe import ContrastiveStage
-from .task import Setup, Task
-
-try:
-    from sentence_transformers.sentence_transformer.losses import ContrastiveLoss
-    from sentence_transformers.sentence_transformer.modules import Pooling
-except ModuleNotFoundError as error:
-    raise MissingExtraError(error.name, "train") from None
+from ..bridge import Network
+from ..data.pairs import Ids, TextPair, batches_without_duplicates, merged, text_pairs
+from ..data.spec import Count, Positive
+from .base import Setup, Task, Training
 
 _GROUP = 12
 """Texts of similar length that go through the encoder together, to save padding on a CPU."""
+
+
+class ContrastiveStage(Training, kw_only=True, frozen=True, tag="contrastive"):
+    encoding: ShortlistEncoding = ShortlistEncoding(markers=("<t>", "</t>"), gloss_tokens=128)
+    margin: Positive = 0.5
+    batch_pairs: Count = 24
+
+    def problem(self) -> str | None:
+        return "cannot have a `teacher`" if self.teacher else super().problem()
+
+
+def _whole(text: Ids) -> Tokens:
+    return Tokens(list(text), [(0, len(text))])
 
 
 class _SentenceEncoder(nn.Module):
@@ -37,19 +44,14 @@ class _SentenceEncoder(nn.Module):
 
     def __init__(self, network: Network) -> None:
         super().__init__()
-        self.network, self.pooling = network, Pooling(network.width, "mean")
+        self.network = network
 
     def forward(self, features: dict[str, Sequence[Ids]]) -> dict[str, Tensor]:
         texts, device = features["ids"], self.network.device
         order = torch.tensor([len(text) for text in texts]).argsort(stable=True)
         means = []
         for group in torch.split(order, _GROUP if device.type == "cpu" else len(texts)):
-            batch = pad([Tokens(list(texts[index])) for index in group])
-            mask = torch.tensor(
-                np.arange(batch.ids.shape[1]) < batch.lengths[:, None], device=device
-            )
-            states = {"token_embeddings": self.network.read(batch), "attention_mask": mask.long()}
-            means.append(self.pooling(states)["sentence_embedding"])
+            means.append(self.network(pad([_whole(texts[index]) for index in group]))["means"])
         return {"sentence_embedding": torch.cat(means)[order.argsort()]}
 
 
@@ -66,6 +68,8 @@ class ContrastiveTask(Task[TextPair]):
         self.encoder = ShortlistEncoder(self.vocabulary, encoding)
         self.pairs = merged(text_pairs(corpus, self.encoder) for corpus in setup.corpora)
         self.dev = merged(text_pairs(corpus, self.encoder) for corpus in setup.dev)
+        from sentence_transformers.sentence_transformer.losses import ContrastiveLoss
+
         sentences: Any = _SentenceEncoder(self.network)
         self._loss = ContrastiveLoss(sentences, margin=stage.margin)
 
@@ -84,8 +88,8 @@ class ContrastiveTask(Task[TextPair]):
         if not self.dev:
             return {}
         texts = list(dict.fromkeys(text for pair in self.dev for text in (pair.first, pair.second)))
-        results = self.network.runner()([Tokens(list(text)) for text in texts])
-        vectors = {texts[index]: unit(states.mean(0)) for index, states in results}
+        means = self.network.runner()([_whole(text) for text in texts])["means"]
+        vectors = dict(zip(texts, unit(means), strict=True))
         cosines = np.array([vectors[pair.first] @ vectors[pair.second] for pair in self.dev])
         same = [pair.same for pair in self.dev]
         return {

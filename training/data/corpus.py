@@ -6,47 +6,25 @@ import functools
 import random
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from esc_cli.document import Sentence, Target
-from esc_cli.engine.batching import Floats
-from esc_cli.engine.question import Question
 from esc_cli.errors import EscError
 from esc_cli.formats.answers import gold_of, read_answers
+from esc_cli.formats.reading import Reader
 from esc_cli.formats.wic import Pair, gold_beside, read_pairs
 from esc_cli.inventory.base import Inventory, Sense
 from esc_cli.inventory.opening import open_inventory
-from esc_cli.pipeline.find import sentences_with_targets
-from esc_cli.text.examples import definition_words, example_words
+from esc_cli.pipeline.find import Find
+from esc_cli.pipeline.passages import passages
 
-from .recipe import CorpusSpec
+from .from_inventory import SOURCES
+from .labels import Example, Label
+from .selection import varied
 from .semcor_text import NAME_LEMMAS
-
-
-@dataclass(slots=True)
-class Label:
-    """A question and the indices of its right senses, any of which will do."""
-
-    question: Question
-    gold: tuple[int, ...]
-    teacher: Floats | None = None
-    shortlist: Floats | None = None
-
-    @property
-    def sense(self) -> Sense:
-        return self.question.senses[self.gold[0]]
-
-
-Example = list[Label]
-"""The labels of one sentence."""
-
-
-@functools.cache
-def bare(sense: Sense) -> Sense:
-    """The sense as a plain dictionary would give it: a lemma and a definition."""
-    return Sense(f"bare {sense.id}", sense.lemma, sense.pos, sense.gloss)
+from .spec import CorpusSpec
 
 
 @dataclass
@@ -68,6 +46,14 @@ class Corpus:
         """Whether senses are as frequent here as in running text."""
         return self.spec.source in ("corpus", "unlabelled")
 
+    @property
+    def size(self) -> str:
+        return (
+            f"{len(self.pairs):,} pairs"
+            if self.pairs
+            else f"{len(self.labels()):,} ambiguous targets"
+        )
+
     def labels(self) -> list[Label]:
         return [label for example in self.examples for label in example]
 
@@ -77,13 +63,13 @@ def _inventory(path: Path | None) -> Inventory:
     return open_inventory(path)
 
 
-def load_corpus(spec: CorpusSpec, data: Path, dev: bool = False) -> Corpus:
+def load_corpus(spec: CorpusSpec, data: Path, dev: bool = False, passage_words: int = 0) -> Corpus:
     """Words with one sense are left out, since there is nothing to learn or decide."""
     inventory = _inventory((data / spec.inventory).absolute() if spec.inventory else None)
     rng = random.Random(0)  # Runs that differ in their seeds still share their data.
     examples: Iterable[Example]
-    if spec.source in ("examples", "definitions"):
-        examples = _from_inventory(inventory, spec.source)
+    if spec.source in SOURCES:
+        examples = SOURCES[spec.source](inventory)
     elif spec.path is None:
         raise EscError(f"a corpus of source {spec.source!r} needs a path")
     elif spec.source == "wic":
@@ -92,11 +78,11 @@ def load_corpus(spec: CorpusSpec, data: Path, dev: bool = False) -> Corpus:
             spec, inventory, [], pairs=rng.sample(pairs, min(len(pairs), spec.limit or len(pairs)))
         )
     else:
-        examples = _from_files(spec, data, inventory, dev)
+        examples = _from_files(spec, data, inventory, dev, passage_words)
     kept = thinned(list(examples), spec, rng)
     counts: Counter[str] = Counter()
     if spec.counts and spec.source == "corpus":
-        counts.update(label.sense.id for example in kept for label in example)
+        counts.update(label.sense.id for example in kept for label in example if label.given)
     ambiguous = ([one for one in example if len(one.question.senses) > 1] for example in kept)
     corpus = Corpus(spec, inventory, [example for example in ambiguous if example], counts)
     if not corpus.examples:
@@ -122,36 +108,46 @@ def thinned(examples: list[Example], spec: CorpusSpec, rng: random.Random) -> li
     return [[label for label in example if id(label) in chosen] for example in examples]
 
 
-def _from_inventory(inventory: Inventory, source: str) -> Iterator[Example]:
-    for lemma, pos in list(inventory.words()):
-        senses = inventory.lookup(lemma, pos)
-        for index, sense in enumerate(senses if len(senses) > 1 else ()):
-            texts = example_words(sense) if source == "examples" else [definition_words(sense)]
-            for words, first, stop in texts:
-                yield [Label(Question(words, first, stop, senses), (index,))]
-
-
-def _from_files(spec: CorpusSpec, data: Path, inventory: Inventory, dev: bool) -> Iterator[Example]:
+def _from_files(
+    spec: CorpusSpec, data: Path, inventory: Inventory, dev: bool, passage_words: int
+) -> Iterator[Example]:
     stem = data / str(spec.path)
     spellings = (Path(f"{stem}{ending}") for ending in ("", ".data.xml", ".data.xml.gz"))
     path = str(next(filter(Path.is_file, spellings), stem))
     labelled = spec.source == "corpus"
     keys = (read_answers(str(data / spec.gold)) if spec.gold else gold_of(path)) if labelled else {}
-    documents: dict[str, int] = {}
-    for sentence in sentences_with_targets(path, inventory):
-        number = documents.setdefault(sentence.document, len(documents) + 1)
-        if spec.hold_out_every and (number % spec.hold_out_every == 0) != dev:
-            continue
+    sentences = _split(Reader(gold=labelled).sentences(path), spec.hold_out_every, dev)
+    find, every = Find(inventory), passages(sentences, passage_words)
+    for passage in varied(list(every), inventory, spec.words) if spec.words else every:
         example = []
-        for target in sentence.targets:
-            senses = inventory.candidates(target.lemma, target.pos)
-            right = keys.get(target.id, ())
-            gold = tuple(index for index, sense in enumerate(senses) if sense.id in right)
-            telling = gold and not 1 < len(senses) == len(gold)
-            if (telling or not labelled) and not _is_name(target, sentence):
-                question = Question(sentence.words, target.first, target.stop, senses)
-                example.append(Label(question, gold))
+        for sentence in passage.sentences:
+            sentence.needs = "targets" if spec.find_targets else sentence.needs
+            for target in find(sentence).targets:
+                senses = inventory.candidates(target.lemma, target.pos)
+                right = _ids(keys.get(target.id, ()), senses, inventory)
+                gold = tuple(index for index, sense in enumerate(senses) if sense.id in right)
+                telling = gold and not 1 < len(senses) == len(gold)
+                given = labelled and not (spec.find_targets and target.found)
+                if (telling or not given) and not _is_name(target, sentence):
+                    question = passage.question(sentence, target, senses)
+                    example.append(Label(question, gold if given else (), given))
         yield example
+
+
+def _ids(names: Collection[str], senses: Sequence[Sense], inventory: Inventory) -> Collection[str]:
+    """A corrected table may name a sense by its synset."""
+    if not senses or any(sense.id in names for sense in senses):
+        return names
+    return [one.id for name in names if (one := inventory.sense_of(name, senses[0].lemma))]
+
+
+def _split(sentences: Iterable[Sentence], every: int | None, dev: bool) -> Iterator[Sentence]:
+    """Those of every nth text, or those of all others."""
+    documents: dict[str, int] = {}
+    for sentence in sentences:
+        number = documents.setdefault(sentence.document, len(documents) + 1)
+        if not every or (number % every == 0) == dev:
+            yield sentence
 
 
 def _is_name(target: Target, sentence: Sentence) -> bool:

@@ -1,0 +1,1 @@
+"""`esc experiment`: the transfer between Word-in-Context and WSD."""
