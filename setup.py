@@ -56,13 +56,12 @@ setup(
     ],
     package_dir={"esc_cli": "esc_cli", "esc_cli.export": "export", "esc_cli.training": "training"},
     package_data={
-        "esc_cli": ["py.typed", "models/*.md", "models/*/*", "*/*.html", "*/*.css", "text/*.txt"],
+        "esc_cli": ["py.typed", "models/*.md", "models/*/*", "*/*.html", "*/*.css"],
         "esc_cli.training": ["recipes/*.toml", "experiments/*.toml"],
     },
     install_requires=[
         "click>=8.2",
         "filelock>=3.13",
-        "HanTa~=1.2.1",
         "huggingface-hub>=0.30",
         "lxml>=5",
         "msgspec>=0.19",

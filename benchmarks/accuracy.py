@@ -21,7 +21,7 @@ from esc_cli.inventory.wordnet import wordnet
 from esc_cli.pipeline.find import Find
 from esc_cli.pipeline.passages import passages
 
-PARTS = ("modes", "amended", "elexis", "wiktionary", "fit", "text", "wic", "cases")
+PARTS = ("modes", "amended", "elexis", "wiktionary", "fit", "text", "elexis_text", "wic", "cases")
 
 # Sentences whose right reading is plain to people, with the senses that they must get in order.
 _CASES = {
@@ -69,18 +69,32 @@ class Bench:
             rows.append([str(least), f"{100 * kept.mean():.1f}", f"{100 * right[kept].mean():.1f}"])
         yield tabulated(rows, markdown=True)
 
-    def text(self, mode: str) -> Iterator[str]:
-        """A gold target counts only if a target with exactly its span has its sense."""
-        text, ids = natural_text(sentences_of(self.corpus))
-        source = self.scratch / "ALL.txt"
+    def text(self, mode: str, name: str = "ALL", suffix: str = "") -> Iterator[str]:
+        """A gold target counts only if a target with exactly its span has its sense.
+
+        Confidence is judged on the found targets that overlap a gold one.
+        """
+        text, ids = natural_text(sentences_of(self.data / f"eval/{name}.data.xml{suffix}"))
+        gold = read_answers(str(self.data / f"eval/{name}.gold.key.txt"))
+        marked = {place for span in ids for place in range(*span)}
+        source = self.scratch / "prose.txt"
         source.write_text(text, encoding="utf-8")
-        found = right = 0
+        found, judged = 0, []
         for offset, target in _targets(self.annotate(source, "text", "--mode", mode)):
-            if name := ids.get((offset + target["start"], offset + target["end"])):
-                found += 1
-                right += target["sense"] in self.gold[name]
-        yield f"ALL as raw text: {100 * right / len(self.gold):.1f}"
+            span = offset + target["start"], offset + target["end"]
+            found += span in ids
+            if "sense" in target and not marked.isdisjoint(range(*span)):
+                judged.append(
+                    (target["confidence"], target["sense"] in gold.get(ids.get(span), ()))
+                )
+        sure, right = np.array(judged).T
+        yield f"{name} as raw text: {100 * right.sum() / len(gold):.2f}"
         yield f"spans found: {found / len(ids):.1%}"
+        yield f"ECE: {calibration_error(sure, right):.3f}"
+        yield f"right at 0.95 or more: {right[sure >= 0.95].mean():.1%} of {(sure >= 0.95).sum()}"
+
+    def elexis_text(self, mode: str) -> Iterator[str]:
+        return self.text(mode, "elexis-dev", ".gz")
 
     def amended(self, mode: str) -> Iterator[str]:
         source = self.data / "eval/ALLamended.data.xml.gz"
@@ -141,7 +155,7 @@ class Bench:
 
 
 def _questions(annotator: Annotator, path: str) -> Iterator[tuple[str, Question]]:
-    sentences = map(Find(annotator.inventory), Reader().sentences(path))
+    sentences = Find(annotator.inventory).each(Reader().sentences(path))
     for passage in passages(sentences, annotator.engine.passage_words):
         for sentence in passage.sentences:
             for target in sentence.targets:

@@ -63,7 +63,7 @@ class Annotator:
         self.engine = load_engine(self.model, mode, Hardware(device, threads, batch_tokens))
         self.top_k, self.min_confidence, self.redo = top_k, min_confidence, redo
         self.fit = fit and self.engine.decider.gives_fit
-        self.find = Find(self.inventory)
+        self.find = Find(self.inventory, self.engine.tagger)
         self._again = functools.partial(
             Annotator,
             model,
@@ -121,9 +121,11 @@ class Annotator:
 
     def answer(self, window: list[Item]) -> list[Item]:
         """Find and settle the targets of one window, in place."""
-        sentences = [self.find(item) for item in window if isinstance(item, Sentence)]
+        sentences = (item for item in window if isinstance(item, Sentence))
+        read = list(passages(sentences, self.engine.passage_words))
+        self.find(read, self._selection)
         asked, questions = [], []
-        for passage in passages(sentences, self.engine.passage_words):
+        for passage in read:
             for sentence in passage.sentences:
                 if self._selection:
                     wanted = (t for t in sentence.targets if not t.found or t in self._selection)
@@ -170,6 +172,7 @@ class Annotator:
     def _settle(
         self, target: Target, senses: Sequence[Sense], probabilities: list[float], fit: float | None
     ) -> None:
+        probabilities = [target.detection * one for one in probabilities]
         confidence = max(probabilities)
         if target.sense and confidence < self.min_confidence:
             return  # A sense that is redone stays until another takes its place.

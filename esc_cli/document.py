@@ -73,7 +73,7 @@ class Target:
     other_lemmas: tuple[str, ...] = ()
     """Lemmas that the word may also have, as `glasses` beside `glass`. The sense settles it."""
     proper: bool = False
-    """A tagger takes the word for a name."""
+    """The word is tagged as a proper noun."""
     found: bool = False
     """esc found this target; the input did not mark it."""
     numbered: bool = False
@@ -82,6 +82,8 @@ class Target:
     """The probability that one of the inventory's senses is right at all."""
     fields: dict[str, Any] | None = None
     """The user's own fields or attributes of this target."""
+    detection: float = 1.0
+    """If esc found it: the probability that it is a target, with this span, class and lemma."""
 
 
 @dataclass(slots=True)

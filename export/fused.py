@@ -46,13 +46,17 @@ def _model(
         normalised = [graph.op("LayerNormalization", layers[n], ones) for n in encoding.layers]
         states = graph.op("Concat", *normalised, axis=-1)
     if not isinstance(encoding, EscherEncoding):
-        return add_outputs(graph.model(), graph.type, states, None)
+        exit = None if depth else encoding.graphs().get("exit")
+        early = {"early": layers[exit]} if exit else {}
+        return add_outputs(graph.model(), graph.type, {"means": states} | early, None)
     if encoding.layers:
         centred = graph.op("Add", states, graph.parameter("standard.bias"))
         states = graph.op("Mul", centred, graph.parameter("standard.weight"))
     weight = graph.op("Transpose", graph.parameter("head.weight"))
     logits = graph.op("Add", graph.op("MatMul", states, weight), graph.parameter("head.bias"))
-    return add_outputs(graph.model(), graph.type, states if encoding.cosine else None, logits)
+    return add_outputs(
+        graph.model(), graph.type, {"means": states} if encoding.cosine else {}, logits
+    )
 
 
 class _StackWriter:

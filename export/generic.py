@@ -39,7 +39,9 @@ def traced(network: Network, store: Store) -> ModelProto:
         graph.node.append(helper.make_node("Add", ["head.product", "head.bias"], [logits]))
     del graph.initializer[:]
     graph.initializer.extend(store.tensor(name, array) for name, array in arrays.items())
-    return add_outputs(model, TensorProto.FLOAT, states if network.gives_means else None, logits)
+    return add_outputs(
+        model, TensorProto.FLOAT, {"means": states} if network.gives_means else {}, logits
+    )
 
 
 def _trace(network: Network) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import onnx
@@ -17,23 +18,25 @@ _INPUTS = {
 """For each span: the row and place of its first token and of its last, and its length."""
 
 
-def add_outputs(model: ModelProto, kind: int, states: str | None, logits: str | None) -> ModelProto:
-    """Replace the outputs by `means` of `states`, and the start and end `logits` summed."""
+def add_outputs(
+    model: ModelProto, kind: int, states: Mapping[str, str], logits: str | None
+) -> ModelProto:
+    """Replace the outputs by the means of `states`, and the start and end `logits` summed."""
     graph = model.graph
     del graph.output[:]
     for name, (element, width) in _INPUTS.items():
         if states or name != "sizes":
             graph.input.append(helper.make_tensor_value_info(name, element, ["spans", width]))
-    if states:
-        wide = _op(model, "Cast", states, to=TensorProto.FLOAT)
+    for name, value in states.items():
+        wide = _op(model, "Cast", value, to=TensorProto.FLOAT)
         sums = _op(model, "CumSum", wide, _op(model, "Constant", value_int=1))
         last, first = (_op(model, "GatherND", sums, place) for place in ("lasts", "firsts"))
         total = _op(
             model, "Add", _op(model, "Sub", last, first), _op(model, "GatherND", wide, "firsts")
         )
         means = _op(model, "Div", total, "sizes")
-        graph.node.append(helper.make_node("Cast", [means], ["means"], to=kind))
-        graph.output.append(helper.make_tensor_value_info("means", kind, ["spans", "width"]))
+        graph.node.append(helper.make_node("Cast", [means], [name], to=kind))
+        graph.output.append(helper.make_tensor_value_info(name, kind, ["spans", "width"]))
     if logits:
         ends = [
             _op(
@@ -57,11 +60,11 @@ def pooled_from_tokens(stored: bytes, encoding: Encoding) -> bytes:
     for value in model.graph.input:
         if value.name == "lengths":
             value.type.tensor_type.shape.dim[0].dim_param = "keys"
-    states: str | None = "states"
-    logits = None
+    states, logits = {"means": "states"}, None
     if isinstance(encoding, EscherEncoding):
         bounds = (_op(model, "Constant", value_ints=[value]) for value in (2, 2**31, 2))
-        states, logits = _op(model, "Slice", "states", *bounds) if encoding.cosine else None, states
+        states = {"means": _op(model, "Slice", "states", *bounds)} if encoding.cosine else {}
+        logits = "states"
     return bytes(add_outputs(model, kind, states, logits).SerializeToString())
 
 

@@ -8,6 +8,7 @@ from helpers import CORPUS, EXAMPLES, corpus, esc, failure, targets, write
 from hypothesis import given
 from hypothesis import strategies as st
 
+from esc_cli import Annotator, Sentence, Target
 from esc_cli.engine import session
 from esc_cli.engine.batching import Batching, Runner, Tokens
 from esc_cli.engine.decision import Decider
@@ -82,10 +83,11 @@ def test_answers_do_not_depend_on_batches_or_threads(mode):
     assert answers(sentences, "--batch-tokens=9999") == expected
 
 
-def test_a_word_with_one_sense_needs_no_model(annotator):
+def test_a_marked_word_with_one_sense_needs_no_model():
+    annotator = Annotator(fit=False)
     decider = annotator.engine.decider
     before = decider.shortlist.runner.tokens, decider.escher.runner.tokens
-    [sentence] = annotator.text("The river.")
+    [sentence] = annotator.sentences([Sentence("s", ["river"], [Target("t", "river", "n", 0, 1)])])
     assert sentence.targets[0].confidence == 1
     assert (decider.shortlist.runner.tokens, decider.escher.runner.tokens) == before
 

@@ -150,7 +150,7 @@ def test_another_inventorys_description_stays_until_it_is_redone():
     write("senses.tsv", "lemma\tpos\tid\tgloss\nriver\tn\tr1\twater\n")
     esc("annotate", write("in.txt", "A river."), "--inventory", "senses.tsv", "-o", "1.jsonl")
     assert [(t["sense"], t["gloss"], t["confidence"]) for t in targets("1.jsonl")] == [
-        ("r1", "water", 1)
+        ("r1", "water", pytest.approx(1, abs=0.1))
     ]
     assert targets("1.jsonl", "--redo") == targets("in.txt")
 

@@ -57,8 +57,9 @@ def test_the_model_reads_a_target_with_its_neighbours(annotator, monkeypatch):
     monkeypatch.setattr(type(annotator.engine), "passage_words", 90)
     monkeypatch.setattr(
         type(annotator.engine.decider),
-        "__call__",
-        lambda _, questions: asked.extend(questions) or [[1.0] * len(q.senses) for q in questions],
+        "decide",
+        lambda _, more: asked.extend(more) or ([[1.0] * len(q.senses) for q in more], [1] * 9),
     )
     list(annotator.text(["A river. The bank.", "A lake."]))
-    assert (" ".join(asked[0].words), asked[0].first) == ("A river . The bank .", 4)
+    [bank] = (one for one in asked if one.senses[0].lemma == "bank")
+    assert (" ".join(bank.words), bank.first) == ("A river . The bank .", 4)

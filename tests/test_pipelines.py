@@ -116,7 +116,7 @@ def test_shell_completion():
     ("command", "expected"),
     [
         (["bash", "examples/pipelines.sh"], "9 of 9"),
-        ([sys.executable, "examples/api.py"], "river river%1:17:00:: 1.00"),
+        ([sys.executable, "examples/api.py"], "river river%1:17:00:: "),
     ],
     ids=["shell", "python"],
 )

@@ -2,7 +2,7 @@
 
 import pytest
 from helpers import corpus, esc, keys, records, targets, write
-from test_text import FINDER, lemmas, sentences
+from test_text import FIND, lemmas, sentences
 
 from esc_cli.formats.text import split
 from esc_cli.pipeline.passages import Passage
@@ -52,7 +52,7 @@ def test_targets_found(text, expected):
 
 def test_a_broken_word_is_one_word_for_offsets_and_for_the_model():
     [sentence] = split(["The car-\npet ﬁts."], "text", "d")
-    carpet = FINDER.fill(sentence).targets[0]
+    carpet = next(FIND.each([sentence])).targets[0]
     assert sentence.in_context(carpet, 0)[1] == "car-\npet"
     passage = Passage(0)
     passage.add(sentence)

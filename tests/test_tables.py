@@ -88,8 +88,9 @@ def test_parquet_in_and_out_keeps_the_types_of_columns(here):
     frame.to_parquet("in.parquet")
     esc("annotate", "in.parquet", "--text-column", "body", "-o", "out.parquet")
     [row] = pandas.read_parquet("out.parquet").to_dict("records")
-    values = [row[name] for name in ("word", "confidence", "year", "mark", "seen", "body")]
-    assert json.dumps(values) == '["river", 1.0, 1999, 0.5, true, "A river."]'
+    values = [row[name] for name in ("word", "year", "mark", "seen", "body")]
+    assert json.dumps(values) == '["river", 1999, 0.5, true, "A river."]'
+    assert isinstance(row["confidence"], float)
     assert [one["year"] for one in records("out.parquet")] == [1999]
     esc("annotate", "in.parquet", "--text-column", "body", "-o", "job/", "-f", "parquet")
     assert list(pandas.read_parquet("job/in.parquet")["word"]) == ["river"]

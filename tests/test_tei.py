@@ -12,7 +12,7 @@ from esc_cli.formats.reading import Reader
 
 pytestmark = pytest.mark.usefixtures("here")
 
-RIVER = 'sense="river%1:17:00::" confidence="1.000"'
+RIVER = 'sense="river%1:17:00::" confidence="P"'
 
 
 def tei(body):
@@ -31,12 +31,14 @@ def body_of(body, *options):
     assert esc("annotate", write("out.xml", output), *options).stdout == output
     assert keys("out.xml", *options) == keys("in.xml", *options)
     before, after = tei("\0").split("\0")
-    return output.removeprefix(before).removesuffix(after)
+    return re.sub(
+        r'(?<=confidence=")[01]\.\d{3}', "P", output.removeprefix(before).removesuffix(after)
+    )
 
 
 def test_targets_are_wrapped_in_place_and_nothing_else_changes():
     body = '<p n="1">The <hi>ri</hi>ver &amp; <!-- river --> the <pb n="2"/>ice<lb/> cream.</p>'
-    cream = 'lemma="ice_cream" pos="NOUN" sense="ice_cream%1:13:00::" confidence="1.000"'
+    cream = 'lemma="ice_cream" pos="NOUN" sense="ice_cream%1:13:00::" confidence="P"'
     assert body_of(body) == (
         f'<p n="1">The <hi><w lemma="river" pos="NOUN" {RIVER} part="I">ri</w></hi>'
         f'<w part="F">ver</w> &amp; <!-- river --> the <pb n="2"/>'

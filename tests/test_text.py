@@ -1,29 +1,30 @@
 import textwrap
 
 import pytest
-from helpers import EXAMPLES, esc, failure, keys, records, saved_variants, targets, write
+from helpers import EXAMPLES, corpus, esc, failure, keys, records, saved_variants, targets, write
 from hypothesis import given
 from hypothesis import strategies as st
 
-from esc_cli import limits
+from esc_cli import Annotator, limits
 from esc_cli.document import Sentence
 from esc_cli.formats.text import split
 from esc_cli.inventory.wordnet import wordnet
-from esc_cli.text.claws import tagger
-from esc_cli.text.finder import Finder
+from esc_cli.pipeline.find import Find
 from esc_cli.text.sentences import split_sentences
-from esc_cli.text.tagging import Tag
 from esc_cli.text.tokens import split_words
 
 pytestmark = pytest.mark.usefixtures("here")
 
-FINDER = Finder(wordnet())
+FIND = Find(wordnet())
 STORY = (EXAMPLES / "story.txt").read_text()
 
 
+def found(text):
+    return [target for one in FIND.each(split([text], "text", "d")) for target in one.targets]
+
+
 def lemmas(text):
-    sentences = map(FINDER.fill, split([text], "text", "d"))
-    return " ".join(target.lemma for sentence in sentences for target in sentence.targets)
+    return " ".join(target.lemma for target in found(text))
 
 
 def sentences(*pieces, by_line=False):
@@ -43,7 +44,7 @@ def sentences(*pieces, by_line=False):
         ("He looked up the word.", "look_up word"),
         ("He looked the word up.", "look_up word"),
         ("He looked it up.", "look_up"),
-        ("He looked up the hill.", "look up hill"),
+        ("He looked up the hill.", "look hill"),
         ("Speed is his Achilles' heel.", "speed be achilles'_heel"),
         ("Speed is his Achilles’ heel.", "speed be achilles'_heel"),
         ("Ms Crane drove the crane.", "drive crane"),
@@ -52,7 +53,7 @@ def sentences(*pieces, by_line=False):
         ("THE DOG BARKED.", "dog bark"),
         ("Soviet leaders met a German.", "soviet leader meet german"),
         ("She sings at home.", "sing home"),
-        ("We sold some toys, including 12 kites, in 1999.", "sell some toy include 12 kite"),
+        ("We sold toys, including 12 kites, in 1999.", "sell toy include 12 kite"),
     ],
 )
 def test_targets_found(text, expected):
@@ -69,26 +70,79 @@ def test_targets_found(text, expected):
     ],
 )
 def test_a_word_gets_the_part_of_speech_under_which_wordnet_files_its_sense(text, expected):
-    [sentence] = map(FINDER.fill, split([text], "text", "d"))
-    assert " ".join(f"{target.lemma}.{target.pos}" for target in sentence.targets) == expected
+    assert " ".join(f"{target.lemma}.{target.pos}" for target in found(text)) == expected
 
 
-def test_our_search_finds_the_tags_that_hantas_own_does():
-    for sentence in sentences(STORY, "\n\nZxq 9-fold § blorfed them ."):
-        assert tagger().tags(sentence.words) == tagger().model.tag_sent(sentence.words, taglevel=0)
+def test_a_noun_before_a_noun_is_a_noun():
+    assert (found("a bicycle lane")[0].lemma, found("a bicycle lane")[0].pos) == ("bicycle", "NOUN")
 
 
-def test_a_wrong_tag_falls_back_to_another_part_of_speech():
-    assert FINDER.lemmatiser.find("bicycle", Tag("ADJ"))[:2] == ("bicycle", "NOUN")
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [
+        ("We live in this house.", "this"),
+        ("They relied on it and added to it.", "it"),
+        ("She is a friend of mine.", "mine"),
+        ("It is either red or blue.", "either"),
+        ("She used to live there.", "used"),
+        ("Owing to the rain, we stayed.", "Owing"),
+        ("It rained, according to the paper.", "according"),
+        ("We went in spite of the rain.", "spite"),
+        ("LONDON (AFP) - Prices rose.", "AFP"),
+        ("He came to the emergency department (ED). The ED was full.", "ED"),
+        ("They used ultrasound (US) first.", "US"),
+        ("Apple released a new phone.", "Apple"),
+    ],
+)
+def test_no_target(text, word):
+    covered = [part for target in targets(write("in.txt", text)) for part in target["word"].split()]
+    assert covered and word not in covered
+
+
+def test_an_acronym_keeps_the_sense_that_the_text_gives_it():
+    assert "dna" in lemmas("They studied deoxyribonucleic acid (DNA).").split()
+
+
+@pytest.mark.parametrize(
+    ("text", "lemma", "pos"),
+    [
+        ("He was a square, stout, dark man.", "square", "ADJ"),
+        ("We staged this fair.", "fair", "NOUN"),
+    ],
+)
+def test_context_decides_the_class(text, lemma, pos):
+    assert {target.lemma: target.pos for target in found(text)}[lemma] == pos
+
+
+def test_the_confidence_of_a_found_target_covers_finding_it():
+    [river] = targets(write("in.txt", "The river."))
+    [marked] = targets(write("in.xml", corpus("The river/river/NOUN")))
+    assert 0.8 < river["confidence"] < marked["confidence"] == 1
+
+
+def test_a_dictionary_has_its_own_terms_and_names_found():
+    rows = ["large language model\tn\tllm\ta program", "Apple\tn\tfirm\ta maker of phones"]
+    write("senses.tsv", "\n".join(["lemma\tpos\tid\tgloss", *rows]))
+    text = write("in.txt", "Apple trained two large language models.")
+    assert list(keys(text, "--inventory", "senses.tsv").values()) == ["firm", "llm"]
+
+
+def test_a_passage_is_read_once_and_not_at_all_without_a_selected_lemma():
+    text, tokens = "The bank closed its doors.", []
+    for wanted in ((), ["bank"], ["river"]):
+        annotator = Annotator(mode="fast", lemmas=wanted, fit=False)
+        list(annotator.text(text))
+        tokens.append(annotator.engine.decider.shortlist.exit.tokens)
+    assert tokens == [8, 8, 0]
 
 
 def test_a_form_that_is_also_a_lemma_offers_the_senses_of_both():
-    found = targets(write("in.txt", "He wears glasses."), "--top-k", "99")[-1]
-    assert {choice["sense"].partition("%")[0] for choice in found["ranking"]} == {
+    glasses = targets(write("in.txt", "He wears glasses."), "--top-k", "99")[-1]
+    assert {choice["sense"].partition("%")[0] for choice in glasses["ranking"]} == {
         "glass",
         "glasses",
     }
-    assert found["sense"].startswith(found["lemma"] + "%")
+    assert glasses["sense"].startswith(glasses["lemma"] + "%")
 
 
 def test_words_are_cut_as_in_the_training_corpora():

@@ -49,7 +49,9 @@ def same(first, second):
     return first.keys() == second.keys() and all(torch.equal(first[k], second[k]) for k in first)
 
 
-SMALL = '{ glosses = "hinted", markers = ["[unused0]", "[unused1]"], cosine = 5.0, gloss_tokens = 2 }'
+SMALL = (
+    '{ glosses = "hinted", markers = ["[unused0]", "[unused1]"], cosine = 5.0, gloss_tokens = 2 }'
+)
 KINDS = {
     "escher": {"loss": '"candidates"', "encoding": SMALL, "epochs": 35, "batch_tokens": 200},
     "shortlist": {"epochs": 12, "batch_tokens": 100, "word_dropout": 0.02},

@@ -7,11 +7,9 @@ import numpy as np
 import pytest
 import tiny
 import torch
-from esc_cli.training import word_classes
 from esc_cli.training.calibration import calibrated
 from esc_cli.training.data.corpus import Corpus, load_corpus
 from esc_cli.training.data.labels import Label
-from esc_cli.training.data.semcor_text import Tagged
 from esc_cli.training.data.spec import CorpusSpec
 from esc_cli.training.origin import starting_point
 from esc_cli.training.tasks.base import Setup
@@ -19,7 +17,6 @@ from esc_cli.training.tasks.escher import EscherStage, EscherTask, GlossNoise
 from esc_cli.training.teachers import Library
 from helpers import DATA, corpus, write
 
-from esc_cli.document import Target
 from esc_cli.engine.decision import Decider
 from esc_cli.engine.question import Question
 from esc_cli.engine.settings import Card, Settings
@@ -134,17 +131,6 @@ def test_held_out_labels_that_wordnets_counts_give_away_do_not_fit_the_prior():
     ]
     assert weights[0] > 1
     assert weights[1] == 0
-
-
-def test_word_classes_are_learned_from_tagged_text():
-    def tagged(text, pos):
-        words = text.split()
-        return Tagged(words, [(2, 3, Target("t", words[2], pos, 2, 3))], True)
-
-    texts = [tagged("She was concerned .", "ADJ"), tagged("It has concerned us .", "VERB")]
-    weights = word_classes.fit(list(word_classes.cases(texts * 20)))
-    _, verb, adjective, _ = weights["word=was<VV"] - weights["word=has<VV"]
-    assert adjective > 0 > verb
 
 
 def test_a_sense_is_surrounded_by_what_wordnet_links_to_it():

@@ -36,6 +36,8 @@ class BundleStage(Strict, kw_only=True, frozen=True, tag_field="kind", tag="bund
     """The model that will be the shipped one, if its shortlist is to run beside this one's."""
     name: str | None = None
     """For its card, in place of the recipe's."""
+    finder: tuple[CorpusSpec, ...] = ()
+    """Train heads that find targets on these. Without them, the shipped model finds targets."""
     dev: tuple[CorpusSpec, ...] = ()
     threshold: Share = field(default=0.8, name="doubt")
     candidates: Annotated[int, Meta(ge=2)] = field(default=4, name="rivals")

@@ -9,10 +9,11 @@ from pathlib import Path
 import msgspec
 import torch
 from msgspec import structs
+from safetensors.numpy import save
 
 from esc_cli import wic
 from esc_cli.engine import files
-from esc_cli.engine.loading import load_engine
+from esc_cli.engine.loading import load_engine, load_shortlist
 from esc_cli.engine.model import Model
 from esc_cli.errors import EscError
 from esc_cli.io.atomic import remove_drafts
@@ -23,6 +24,7 @@ from .bridge import Checkpoint, folder, reading
 from .calibration import calibrated
 from .data.corpus import Corpus, load_corpus
 from .data.spec import CorpusSpec
+from .finder import read_tagged, train_heads
 from .loop import Loop
 from .origin import averaged, starting_point, stored
 from .recipe import ANY_STAGE, BundleStage, Recipe, Stage
@@ -136,8 +138,24 @@ class Run:
                     model.settings.card, name=stage.name or self.recipe.card.name
                 )
                 model.store(card=card, threshold=stage.threshold, candidates=stage.candidates)
+                self._add_finder(name, stage, model)
             self._calibrate(name, stage, model, parts[0])
         self._say(name, f"wrote {self.model_folder(name)}")
+
+    def _add_finder(self, name: str, stage: BundleStage, model: Model) -> None:
+        if not stage.finder:
+            return
+        tagged, dev = (
+            read_tagged(stage.finder, self.data, False),
+            read_tagged(stage.dev, self.data, True),
+        )
+        shortlists = {
+            graph: load_shortlist(model, self.library.hardware, early=graph == "exit")
+            for graph in model.network("shortlist").encoding.graphs()
+        }
+        arrays = train_heads(shortlists, tagged, dev, lambda text: self._say(name, text))
+        (model.folder / files.FINDER).write_bytes(save(dict(arrays)))
+        model.store(checksums=files.checksums_of(model.folder))
 
     def _calibrate(self, name: str, stage: Stage, model: Model, first: Checkpoint) -> None:
         if not stage.dev:

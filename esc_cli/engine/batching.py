@@ -40,7 +40,8 @@ class Batch(NamedTuple):
 
 
 Outputs = dict[str, Floats]
-"""A row for each span: the `means` of its states, and ESCHER's start plus end `logits`."""
+"""A row for each span: the `means` of its states, the `early` ones at a shortlist's exit, and
+ESCHER's start plus end `logits`."""
 
 Network = Callable[[Batch], Outputs]
 Encoder = Callable[[Sequence[Tokens]], Outputs]

@@ -62,7 +62,7 @@ class Decider:
     escher: Scorer | None = None
     shortlist: Shortlist | None = None
     counts: Mapping[str, int] = field(default_factory=dict)
-    shipped: Scorer | None = None
+    shipped: Shortlist | None = None
 
     def __post_init__(self) -> None:
         self._word = functools.lru_cache(maxsize=16_000)(self._describe)

@@ -22,6 +22,7 @@ SETTINGS = "esc.json"
 TOKENIZER = "tokenizer.json"
 WEIGHTS = "weights.bin"
 SENSES = "senses.safetensors"
+FINDER = "finder.safetensors"
 COUNTS = "counts.json.gz"
 CHECKSUMS = "checksums.json"
 """Of graphs built on first use, which have no `esc.json` beside them."""
@@ -41,7 +42,7 @@ def tokenizer(kind: str) -> str:
 
 
 ALL = (
-    *(SETTINGS, TOKENIZER, WEIGHTS, SENSES, COUNTS),
+    *(SETTINGS, TOKENIZER, WEIGHTS, SENSES, FINDER, COUNTS),
     *(graph(name, on) for name in ("escher", "shortlist", "exit") for on in ("cpu", "cuda")),
     *(name(kind) for name in (adapters, tokenizer) for kind in ("escher", "shortlist")),
 )

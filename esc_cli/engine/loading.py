@@ -6,13 +6,14 @@ import functools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
 from esc_cli.engine.batching import Batching, Runner, Tokens
 from esc_cli.engine.decision import Decider
 from esc_cli.engine.escher import Escher, EscherEncoder
+from esc_cli.engine.heads import Heads
 from esc_cli.engine.model import Model
 from esc_cli.engine.sense_space import SenseSpace
 from esc_cli.engine.session import Session, cuda_problem
@@ -52,9 +53,18 @@ class Hardware:
         return [] if self.device == "cpu" else [int(number) for number in numbers.split(",")]
 
 
+class Tagger(NamedTuple):
+    """The finder's heads, and the shortlist whose states they read."""
+
+    shortlist: Shortlist
+    heads: Heads
+
+
 @dataclass(frozen=True)
 class Engine:
     decider: Decider
+    tagger: Callable[[], Tagger]
+    """The model's own or else the shipped one, loaded when it is first asked for."""
     device: str
     """Where it runs, in words."""
     on_gpu: bool
@@ -75,12 +85,13 @@ def load_engine(model: Model, mode: Mode | None, hardware: Hardware) -> Engine:
         raise ModelError(f"{model.folder} has no shortlist, so its modes are balanced and full")
     network = model.network("shortlist" if mode == "fast" else "escher")
     decider, place = _placed(hardware, lambda place: _decider(model, mode, place))
-    return Engine(decider, place.describe(network), bool(place.gpus))
+    tagger = functools.cache(lambda: _tagger(model, decider, place))
+    return Engine(decider, tagger, place.describe(network), bool(place.gpus))
 
 
-def load_shortlist(model: Model, hardware: Hardware) -> Shortlist:
-    """The whole shortlist alone, without its early exit."""
-    return _placed(hardware, lambda place: _shortlist(model, place, early=False))[0]
+def load_shortlist(model: Model, hardware: Hardware, early: bool = False) -> Shortlist:
+    """The shortlist alone: whole, or with its `early` exit."""
+    return _placed(hardware, lambda place: _shortlist(model, place, early))[0]
 
 
 @dataclass(frozen=True)
@@ -151,6 +162,17 @@ def _decider(model: Model, mode: Mode, place: _Place) -> Decider:
         _shortlist(Model(), place, early=False) if shortlist and settings.uses_shipped else None
     )
     return Decider(settings, mode, escher, shortlist, front.counts(), shipped)
+
+
+def _tagger(model: Model, decider: Decider, place: _Place) -> Tagger:
+    """A shortlist that the decider has is shared with it, so that a passage is read once."""
+    shortlist = decider.shortlist
+    if not model.has_finder:
+        borrowed = None if "shortlist" in model.settings.networks else shortlist
+        model, shortlist = Model(), decider.shipped or borrowed
+    shortlist = shortlist or _shortlist(model, place, early=decider.mode == "fast")
+    graph = "exit" if shortlist.exit else "shortlist"
+    return Tagger(shortlist, Heads.of_graph(model.finder_arrays(), graph))
 
 
 def _behind(own: Settings, front: Settings) -> Settings:

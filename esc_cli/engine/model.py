@@ -67,6 +67,14 @@ class Model:
             else {}
         )
 
+    @property
+    def has_finder(self) -> bool:
+        return files.FINDER in self.settings.checksums
+
+    def finder_arrays(self) -> Arrays:
+        """The heads for each of the shortlist's graphs, whose name comes before theirs."""
+        return self._read(files.FINDER, load)
+
     def adapters(self, kind: str) -> Arrays:
         return self._read(files.adapters(kind), load)
 

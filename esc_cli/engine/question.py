@@ -4,13 +4,27 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from esc_cli.engine.batching import Floats
+from esc_cli.engine.batching import Encoder, Floats
 from esc_cli.inventory.base import Sense
+
+
+class WordStates(NamedTuple):
+    """The mean state of each word of a passage, and where its tokens start."""
+
+    encoder: Encoder
+    means: Floats
+    starts: list[int]
+
+    def mean(self, first: int, stop: int) -> Floats:
+        if stop - first == 1:
+            return cast(Floats, self.means[first])
+        sizes = np.diff(self.starts[first : stop + 1]).astype(np.float32)
+        return cast(Floats, (self.means[first:stop] * sizes[:, None]).sum(0) / sizes.sum())
 
 
 class Question(NamedTuple):
@@ -21,9 +35,11 @@ class Question(NamedTuple):
     stop: int
     senses: Sequence[Sense]
     proper: bool = False
-    """A tagger takes the word for a name."""
+    """The word is tagged as a proper noun."""
     initial: bool = False
     """The word starts its sentence."""
+    states: WordStates | None = None
+    """Of `words`, if the finder has had them read."""
 
 
 Scorer = Callable[[Sequence[Question]], Floats]

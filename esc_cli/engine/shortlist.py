@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from esc_cli.engine.batching import Encoder, Floats, Span, Tokens
+from esc_cli.engine.batching import Encoder, Floats, Outputs, Span, Tokens
 from esc_cli.engine.context import Marking, flattened
 from esc_cli.engine.glosses import entry_gloss, entry_words
-from esc_cli.engine.question import Question, Ragged
+from esc_cli.engine.question import Question, Ragged, WordStates
 from esc_cli.engine.sense_space import SenseSpace, dots
 from esc_cli.engine.settings import ShortlistEncoding
 from esc_cli.engine.vocabulary import Vocabulary
@@ -57,19 +57,26 @@ class ShortlistEncoder:
             contexts = (self._marking.context(question, self._room) for question in questions)
             return [Reading(self._whole(ids), [n]) for n, (ids, _, _) in enumerate(contexts)]
         passages = itertools.groupby(enumerate(questions), key=lambda pair: id(pair[1].words))
-        return [reading for _, asked in passages for reading in self._windows(list(asked))]
+        readings = []
+        for _, group in passages:
+            asked = dict(group)
+            ids, starts = self.tokenised(next(iter(asked.values())).words)
+            spans = {n: (starts[one.first], starts[one.stop]) for n, one in asked.items()}
+            readings += self.windows(ids, spans)
+        return readings
 
-    def _windows(self, asked: list[tuple[int, Question]]) -> list[Reading]:
-        """A long passage is read in overlapping windows, each target away from the edges."""
-        ids, starts = flattened(self.vocabulary, asked[0][1].words, self.encoding.spelling)
+    def tokenised(self, words: list[str]) -> tuple[list[int], list[int]]:
+        return flattened(self.vocabulary, words, self.encoding.spelling)
+
+    def windows(self, ids: list[int], spans: dict[int, Span]) -> list[Reading]:
+        """A long passage is read in overlapping windows, each span away from the edges."""
         room, shift = self._room, len(self.vocabulary.before)
         if len(ids) <= room:
-            spans = [(starts[one.first] + shift, starts[one.stop] + shift) for _, one in asked]
-            return [Reading(Tokens(self.vocabulary.single(ids), spans), [n for n, _ in asked])]
+            shifted = [(first + shift, stop + shift) for first, stop in spans.values()]
+            return [Reading(Tokens(self.vocabulary.single(ids), shifted), list(spans))]
         stride, margin = room - 2 * (room // 6), room // 6
         windows: dict[int, dict[int, Span]] = {}
-        for index, question in asked:
-            first, stop = starts[question.first], starts[question.stop]
+        for index, (first, stop) in spans.items():
             left = max(0, min((first - margin) // stride * stride, len(ids) - room))
             windows.setdefault(left, {})[index] = first, stop
         return [
@@ -118,8 +125,29 @@ class Shortlist:
 
     def target_vectors(self, questions: Sequence[Question]) -> Floats:
         """A unit vector for each question's target."""
-        means = target_means(self.encoder, self.exit or self.runner, questions)
+        run = self.exit or self.runner
+        unread = [one for one in questions if not one.states or one.states.encoder is not run]
+        means = target_means(self.encoder, run, unread) if unread else np.empty(0)
+        if len(unread) < len(questions):
+            fresh = iter(means)
+            means = np.array(
+                [
+                    one.states.mean(one.first, one.stop)
+                    if one.states and one.states.encoder is run
+                    else next(fresh)
+                    for one in questions
+                ]
+            )
         return self.space.targets(means, "exit" if self.exit else "target").astype(np.float32)
+
+    def word_states(self, passages: Sequence[list[str]]) -> tuple[Outputs, list[WordStates]]:
+        """A row for each word of all passages; and each passage's own part of the `means`."""
+        run, tokenised = self.exit or self.runner, list(map(self.encoder.tokenised, passages))
+        spans = ((ids, dict(enumerate(itertools.pairwise(starts)))) for ids, starts in tokenised)
+        outputs = run([one.tokens for pair in spans for one in self.encoder.windows(*pair)])
+        parts = np.split(outputs["means"], Ragged(map(len, passages)).starts[1:])
+        pairs = zip(parts, tokenised, strict=True)
+        return outputs, [WordStates(run, means, starts) for means, (_, starts) in pairs]
 
     def scores(self, questions: Sequence[Question], vectors: Floats) -> Floats:
         """The logits of all questions' senses, given their targets' vectors."""

@@ -66,6 +66,8 @@ class Format:
     """It is read by `--text-column`."""
     analysed: bool = False
     """It has a lemma and a tag for every word, which are found where the input has none."""
+    shows_analysis: bool = False
+    """It has them at least for raw text."""
 
 
 def cannot_merge(file: str | None, difference: str) -> EscError:

@@ -291,4 +291,4 @@ def _lines(sentence: Sentence, top_k: int) -> Iterator[str]:
 
 
 _START = r"(\ufffd\ufffd)?<(\?xml|!--|!DOCTYPE|(\w+:)?(corpus|text|sentence)\b|[\w:.-]+[^<>]*>\s*<)"
-FORMAT = Format("xml", (".xml",), starts_with(_START), read, XmlWriter)
+FORMAT = Format("xml", (".xml",), starts_with(_START), read, XmlWriter, shows_analysis=True)

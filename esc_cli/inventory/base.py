@@ -13,7 +13,7 @@ from typing import Literal
 
 NOUN, VERB, ADJ, ADV = PARTS_OF_SPEECH = ("NOUN", "VERB", "ADJ", "ADV")
 
-Relation = Literal["hypernyms", "hyponyms", "above", "near", "any"]
+Relation = Literal["hypernyms", "hyponyms", "instance_of", "above", "near", "any"]
 """The first two include those of instances. `above` adds similar adjectives to the hypernyms,
 `near` adds other concepts of like meaning, and `any` is every link, such as to parts."""
 

@@ -193,6 +193,7 @@ def _sense(record: Record, word: Word) -> Sense:
     lemma, pos = word
     theirs = [s for s in wordnet().synset(record.ili) if s.pos == pos] if record.ili else []
     linked = next((s for s in theirs if s.lemma == lemma), theirs[0]) if theirs else None
+    name = (record.lemma,) if record.lemma[:1].isupper() else ()
     return Sense(
         id=record.id,
         lemma=lemma,
@@ -200,7 +201,7 @@ def _sense(record: Record, word: Word) -> Sense:
         gloss=" ".join(record.gloss.split()),
         synset=record.synset,
         supersense=record.supersense,
-        synonyms=tuple("_".join(synonym.split()) for synonym in record.synonyms),
+        synonyms=tuple("_".join(synonym.split()) for synonym in record.synonyms or name),
         hypernym=record.hypernym,
         examples=record.examples,
         rank=record.rank,

@@ -29,6 +29,7 @@ _ABOVE = ("@", "@i", "&")
 _SYMBOLS = {
     "above": _ABOVE,
     "hypernyms": ("@", "@i"),
+    "instance_of": ("@i",),
     "hyponyms": ("~", "~i"),
     "near": (*_ABOVE, "+", "\\", "$", ";c", "=", "^"),
 }

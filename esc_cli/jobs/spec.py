@@ -73,7 +73,9 @@ class Spec:
             pos=self.pos,
             fit=self.format in _WITH_FIT if self.fit is None else self.fit,
         )
-        annotator.find.analyses = formats()[self.format].analysed
+        format = formats()[self.format]
+        annotator.find.analyses = format.analysed
+        annotator.find.skips = not (format.analysed or format.shows_analysis)
         return annotator
 
     def pool(self) -> Pool:

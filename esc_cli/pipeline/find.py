@@ -3,41 +3,81 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from esc_cli.document import Sentence
 from esc_cli.formats.reading import Reader
 from esc_cli.inventory.base import Inventory
+from esc_cli.pipeline.passages import Passage, passages
+from esc_cli.pipeline.selection import Selection
 
 if TYPE_CHECKING:
+    from esc_cli.engine.loading import Tagger
     from esc_cli.text.finder import Finder
+
+_AT_ONCE = 64
+"""Passages, where no window says how many."""
+_PASSAGE_WORDS = 100
 
 
 class Find:
-    """The tagger loads with the first sentence that needs it."""
+    """The `tagger`, by default the shipped one, loads with the first sentence that needs it."""
 
-    def __init__(self, inventory: Inventory) -> None:
-        self.inventory = inventory
+    def __init__(self, inventory: Inventory, tagger: Callable[[], Tagger] | None = None) -> None:
+        self.inventory, self._tagger = inventory, tagger or _shipped
         self.analyses = False
         """Whether the words around targets that JSONL or a table marks get lemmas and tags too."""
+        self.skips = True
+        """Whether text with none of the selected lemmas is left unread, and so untagged."""
 
     @functools.cached_property
-    def _finder(self) -> Finder:
+    def finder(self) -> Finder:
         from esc_cli.text.finder import Finder
 
         return Finder(self.inventory)
 
-    def __call__(self, sentence: Sentence) -> Sentence:
-        if sentence.needs == "targets":
-            self._finder.fill(sentence)
-        elif sentence.needs and not all(one.lemma and one.pos for one in sentence.targets):
-            self._finder.complete(sentence)
-        if self.analyses and sentence.needs == "lemmas":
-            self._finder.analyse(sentence)
-        return sentence
+    def __call__(self, window: Sequence[Passage], selection: Selection | None = None) -> None:
+        """Each passage that is read keeps its words' states, which the shortlist can use again."""
+        wanted = [
+            passage
+            for passage in window
+            if any(self._is_open(sentence, selection) for sentence in passage.sentences)
+        ]
+        if not wanted:
+            return
+        shortlist, heads = self._tagger()
+        outputs, each = shortlist.word_states([passage.words for passage in wanted])
+        for passage, states in zip(wanted, each, strict=True):
+            passage.states = states
+        self.finder([passage.sentences for passage in wanted], outputs, heads, self.analyses)
+
+    def each(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+        waiting = passages(sentences, _PASSAGE_WORDS)
+        while window := list(itertools.islice(waiting, _AT_ONCE)):
+            self(window)
+            yield from (sentence for passage in window for sentence in passage.sentences)
+
+    def _is_open(self, sentence: Sentence, selection: Selection | None) -> bool:
+        if not (sentence.needs and sentence.words):
+            return False
+        if self.analyses or not all(one.lemma and one.pos for one in sentence.targets):
+            return True
+        if sentence.needs != "targets" or not (selection and selection.lemmas and self.skips):
+            return sentence.needs == "targets"
+        given = (one.lemma for one in sentence.analysis or ())
+        return selection.has_any([*self.finder.lemmas_in(sentence.words), *given])
+
+
+@functools.cache
+def _shipped() -> Tagger:
+    from esc_cli.engine.loading import Hardware, load_engine
+    from esc_cli.engine.model import Model
+
+    return load_engine(Model(), None, Hardware("cpu", threads=1)).tagger()
 
 
 def sentences_with_targets(path: str, inventory: Inventory) -> Iterator[Sentence]:
     """The sentences of a file in any input format, with the targets that `esc annotate` sees."""
-    return map(Find(inventory), Reader().sentences(path))
+    return Find(inventory).each(Reader().sentences(path))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from esc_cli.document import Sentence, Target
-from esc_cli.engine.question import Question
+from esc_cli.engine.question import Question, WordStates
 from esc_cli.inventory.base import Sense
 from esc_cli.text.spelling import as_read
 
@@ -20,6 +20,7 @@ class Passage:
         self.limit = limit
         self.sentences: list[Sentence] = []
         self.words: list[str] = []
+        self.states: WordStates | None = None
         self._starts: dict[int, int] = {}
 
     def takes(self, sentence: Sentence) -> bool:
@@ -38,7 +39,9 @@ class Passage:
     def question(self, sentence: Sentence, target: Target, senses: Sequence[Sense]) -> Question:
         start = self._starts[id(sentence)]
         first, stop = start + target.first, start + target.stop
-        return Question(self.words, first, stop, senses, target.proper, not target.first)
+        return Question(
+            self.words, first, stop, senses, target.proper, not target.first, self.states
+        )
 
 
 def passages(sentences: Iterable[Sentence], limit: int) -> Iterator[Passage]:

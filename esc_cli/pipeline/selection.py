@@ -14,7 +14,7 @@ class Selection:
 
     def __init__(self, lemmas: str | Iterable[str] = (), pos: str | Iterable[str] = ()) -> None:
         given = list(map(normal_lemma, _listed(lemmas)))
-        self._lemmas = frozenset([*given, *map(without_accents, given)])
+        self.lemmas = frozenset([*given, *map(without_accents, given)])
         tags = _listed(pos)
         for tag in tags:
             if not normal_pos(tag):
@@ -22,13 +22,15 @@ class Selection:
         self._pos = frozenset(map(normal_pos, tags))
 
     def __bool__(self) -> bool:
-        return bool(self._lemmas or self._pos)
+        return bool(self.lemmas or self._pos)
 
     def __contains__(self, target: Target) -> bool:
         if self._pos and normal_pos(target.pos) not in self._pos:
             return False
-        lemmas = map(normal_lemma, (target.lemma, *target.other_lemmas))
-        return not self._lemmas or not self._lemmas.isdisjoint(lemmas)
+        return not self.lemmas or self.has_any((target.lemma, *target.other_lemmas))
+
+    def has_any(self, lemmas: Iterable[str]) -> bool:
+        return not self.lemmas.isdisjoint(map(normal_lemma, lemmas))
 
 
 def _listed(values: str | Iterable[str]) -> list[str]:

@@ -34,11 +34,15 @@ def read_instances(
     path: str, gold: Keys | None, inventory: Inventory, encoding: str = "utf-8"
 ) -> Iterator[Instance]:
     """The targets that `gold` labels, or without it, those that have a sense."""
-    find = Find(inventory)
-    for sentence in Reader(encoding=encoding, gold=True).sentences(path):
+
+    def prepared(sentence: Sentence) -> Sentence:
         sentence.source = None
-        if gold is not None or not all(one.lemma and one.pos for one in sentence.targets):
-            find(sentence)
+        if gold is None and all(one.lemma and one.pos for one in sentence.targets):
+            sentence.needs = None
+        return sentence
+
+    sentences = map(prepared, Reader(encoding=encoding, gold=True).sentences(path))
+    for sentence in Find(inventory).each(sentences):
         for target in sentence.targets:
             if gold is None:
                 names = split_senses(target.sense) if target.sense else []

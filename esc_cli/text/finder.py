@@ -3,43 +3,65 @@
 from __future__ import annotations
 
 import functools
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
 
 from esc_cli.document import NOT_ENGLISH, Analysis, Sentence, Target
+from esc_cli.engine.batching import Floats
+from esc_cli.engine.heads import Heads
 from esc_cli.inventory.base import (
+    ADV,
     NOUN,
     PARTS_OF_SPEECH,
+    VERB,
     Inventory,
-    Sense,
     normal_lemma,
     normal_pos,
     without_accents,
 )
 from esc_cli.inventory.wordnet import wordnet
+from esc_cli.text.acronyms import redefined
+from esc_cli.text.features import Words, option_features
 from esc_cli.text.given_tags import tags_of
 from esc_cli.text.language import is_foreign
-from esc_cli.text.lemmas import Lemma, Lemmatiser
-from esc_cli.text.multiwords import Multiwords, mostly_literal
-from esc_cli.text.spelling import plain, standard
-from esc_cli.text.tagging import PARTICLE, PROPN, Tag, tag
+from esc_cli.text.lemmas import Lemmatiser
+from esc_cli.text.multiwords import Multiwords, Option
+from esc_cli.text.spelling import plain
+from esc_cli.text.tagging import AUX, NAME, PARTICLE, PROPN, Tag, classify
 
-_TITLES = frozenset("mr mrs ms miss mx dr prof sir dame lord lady rev sen rep gov gen".split())
-_ESTABLISHED = 15
-"""A capitalised person tagged this often in WordNet, such as God, is a word and not a name."""
+_FILED_AS = {pos: pos for pos in PARTS_OF_SPEECH} | {PROPN: NOUN, NAME: NOUN, PARTICLE: ADV}
+
+_UNIT = 0.5
+"""A phrase is one target if it is this likely to be meant as one."""
+_RUNNER_UP = 0.1
+"""Another class or lemma must be this likely to be tried."""
+_EVIDENT = 2.5
+"""Added to the log odds of a phrase for evidence that the heads' training had too little of."""
 
 
-@functools.lru_cache(maxsize=30_000)
-def _form(word: str) -> str:
-    return normal_lemma(plain(word))
+class _Reading(NamedTuple):
+    """The lemmas that a word may have in its class, and how likely that class is."""
+
+    lemmas: tuple[str, ...]
+    pos: str
+    probability: float
 
 
-def _classified(word: str, tagged: Tag) -> Tag:
-    """A word that a tagger could not place, being rare, is most likely a noun."""
-    rare = tagged.pos == "X" and not tagged.given and len(word) > 3 and word[1:].islower()
-    return (
-        tagged._replace(pos=NOUN if word.islower() else PROPN)
-        if rare and word.isalpha()
-        else tagged
-    )
+@dataclass(slots=True)
+class _Tagged:
+    sentence: Sentence
+    forms: list[str]
+    tags: list[Tag]
+    probabilities: list[list[float]]
+    """Of each word's being in each of `PARTS_OF_SPEECH`."""
+    readings: dict[int, _Reading] = field(default_factory=dict)
+    phrases: list[tuple[Option, float]] = field(default_factory=list)
+    lemmas: dict[int, dict[str, float]] = field(default_factory=dict)
+    """How likely each is, for the words that may have several."""
 
 
 class Finder:
@@ -47,137 +69,243 @@ class Finder:
 
     def __init__(self, inventory: Inventory) -> None:
         self.inventory = inventory
-        self.lemmatiser = Lemmatiser(inventory)
+        self.lemmatiser, self.multiwords = Lemmatiser(inventory), Multiwords(inventory)
         self._english = self.lemmatiser if inventory.built_in else Lemmatiser(wordnet())
-        self._analysis = functools.lru_cache(maxsize=30_000)(self._analyse)
-        self.multiwords = Multiwords(inventory, mostly_literal() if inventory.built_in else ())
+        self._analysis = functools.lru_cache(maxsize=40_000)(self._analyse)
 
-    def fill(self, sentence: Sentence) -> Sentence:
-        """Find targets around the given ones. Their ids end in the number of their first word."""
-        words, given = sentence.words, sentence.analysis
-        tags = tags_of(words, given) if given else tag(words)
-        forms = [
-            _form(parts[0] if parts else one)
-            for one, parts in zip(words, standard(words), strict=True)
+    def __call__(
+        self,
+        passages: Sequence[Sequence[Sentence]],
+        states: Mapping[str, Floats],
+        heads: Heads,
+        analyse: bool,
+    ) -> None:
+        """Give the sentences what they need. `states` have a row for each word.
+
+        With `analyse`, each word gets a lemma and tag even where the input marks the targets.
+        """
+        sentences = list(itertools.chain.from_iterable(passages))
+        words = Words([sentence.words for sentence in sentences])
+        hidden = heads.hidden({**states, "features": words.features()}, words.before, words.after)
+        tagged = self._tagged(sentences, words, heads.classes(hidden))
+        options = [(n, option) for n, one in enumerate(tagged) for option in self._options(one)]
+        places, rows = words.options(options)
+        odds = heads.options(hidden, places, option_features(rows))
+        odds += [_EVIDENT * self._is_evident(option, words.forms[n]) for n, option in options]
+        for (number, option), chance in zip(
+            options, (1 / (1 + np.exp(-odds))).tolist(), strict=True
+        ):
+            if option.last == option.first:
+                tagged[number].lemmas.setdefault(option.first, {})[option.lemma] = chance
+            else:
+                tagged[number].phrases.append((option, chance))
+        remaining, found = iter(tagged), []
+        for passage in passages:
+            acronyms = redefined([sentence.words for sentence in passage], self.inventory)
+            for one in itertools.islice(remaining, len(passage)):
+                if one.sentence.needs:
+                    self._complete(one)
+                if one.sentence.needs == "targets":
+                    found += self._fill(one, acronyms)
+                elif one.sentence.needs and analyse:
+                    self._analyse_words(one, one.sentence.targets)
+        chances = heads.calibrated(np.array([target.detection for target in found]))
+        for target, chance in zip(found, chances.tolist(), strict=True):
+            target.detection = chance
+
+    def lemmas_in(self, words: list[str]) -> set[str]:
+        """All that the targets of these words could have."""
+        [forms] = Words([words]).forms
+        single = itertools.chain.from_iterable(map(self.lemmatiser.in_any_class, forms))
+        return {*single, *(option.lemma for option in self.multiwords.options(forms))}
+
+    def _tagged(self, sentences: list[Sentence], words: Words, logits: Floats) -> list[_Tagged]:
+        guessed, tagged = classify(words, logits), []
+        for number, sentence in enumerate(sentences):
+            place = slice(*words.starts[number : number + 2])
+            tags = guessed.tags[place]
+            if sentence.analysis:
+                tags = tags_of(sentence.words, sentence.analysis, tags)
+                for index, name in enumerate(guessed.names[place]):
+                    if name and tags[index].given and tags[index].pos == PROPN:
+                        tags[index] = tags[index]._replace(pos=NAME)
+            tagged.append(_Tagged(sentence, words.forms[number], tags, guessed.content[place]))
+        return tagged
+
+    def _options(self, tagged: _Tagged) -> list[Option]:
+        """Read the single words, and list what the heads have still to decide."""
+        if tagged.sentence.needs != "targets":
+            return []
+        options = [
+            one for one in self.multiwords.options(tagged.forms) if _allowed(one, tagged.tags)
         ]
-        tags = [_classified(*word) for word in zip(words, tags, strict=True)]
-        tagged = any(one.given for one in tags)
-        foreign = not tagged and is_foreign(words, forms, self._has)
-        unaccented = forms if "".join(forms).isascii() else list(map(without_accents, forms))
-        self.complete(sentence, tags)
+        for index, tag in enumerate(tagged.tags):
+            if tag.pos in _FILED_AS and (reading := self._reading(tagged, index)):
+                tagged.readings[index] = reading
+                if len(reading.lemmas) > 1:
+                    pos = reading.pos
+                    options += (Option(one, pos, index, index + 1, index) for one in reading.lemmas)
+        return options
+
+    def _reading(self, tagged: _Tagged, index: int) -> _Reading | None:
+        form, tag, chances = tagged.forms[index], tagged.tags[index], tagged.probabilities[index]
+        pos = _FILED_AS[tag.pos]
+        lemmas = self.lemmatiser.of(form, pos, tag.lemma)
+        if tag.pos == NAME:
+            return _Reading(lemmas, pos, 1.0) if self._is_own_name(lemmas, tagged, index) else None
+        if lemmas:
+            return _Reading(lemmas, pos, 1.0 if tag.given else chances[PARTS_OF_SPEECH.index(pos)])
+        for chance, other in sorted(zip(chances, PARTS_OF_SPEECH, strict=True), reverse=True):
+            if tag.given or chance < _RUNNER_UP:
+                break
+            if lemmas := self.lemmatiser.of(form, other, tag.lemma):
+                return _Reading(lemmas, other, chance)
+        return None
+
+    def _is_own_name(self, lemmas: tuple[str, ...], tagged: _Tagged, index: int) -> bool:
+        """Whether a name that stands alone is in a user's dictionary as a name."""
+        if (
+            not lemmas
+            or sum(one.pos == NAME for one in tagged.tags[max(0, index - 1) : index + 2]) > 1
+        ):
+            return False
+        own = [sense for sense in self.inventory.lookup(lemmas[0], NOUN) if not sense.nltk]
+        common = any(not sense.capitalised for sense in wordnet().lookup(lemmas[0], NOUN))
+        return any(sense.capitalised or not common for sense in own)
+
+    def _is_evident(self, option: Option, forms: list[str]) -> bool:
+        """A term of the user's dictionary, or a noun with a plural inside, as `courts martial`."""
+        if option.first == option.last:
+            return False
+        if option.pos == NOUN and not option.lemma.startswith(without_accents(forms[option.first])):
+            return True
+        in_wordnet = wordnet().lookup(option.lemma, option.pos)
+        return not in_wordnet or (option.pos == NOUN and not self.inventory.built_in)
+
+    def _fill(self, tagged: _Tagged, acronyms: set[str]) -> list[Target]:
+        """Add targets around the given ones. Their ids end in the number of their first word."""
+        sentence, tags, given = tagged.sentence, tagged.tags, tagged.sentence.analysis
+        found = self._found(tagged, acronyms)
+        self._analyse_words(
+            tagged,
+            [
+                one
+                for one in found
+                if tags[one.first].pos in PARTS_OF_SPEECH and "_" not in one.lemma
+            ],
+        )
+        if not found:
+            return found
+        foreign = not any(one.given for one in tags) and is_foreign(
+            sentence.words, tagged.forms, self._has
+        )
         ids = {one.id for one in sentence.targets}
-        taken = {index for one in sentence.targets for index in range(one.first, one.stop)}
-        particles, index = set(), 0
-        while index < len(words):
-            stop, found = index + 1, None
-            several = self.multiwords.at(forms, tags, index)
-            if not several and unaccented is not forms:
-                several = self.multiwords.at(unaccented, tags, index)
-            if several:
-                particles.add(several.particle)
-            if several and taken.isdisjoint(range(index, several.stop)):
-                stop, found = several.stop, Lemma(several.lemma, several.pos)
-            elif not (
-                index in particles or index in taken or (given and given[index].pos == "ADP")
-            ):
-                found = self.lemmatiser.find(forms[index], tags[index])
-            proper = tags[stop - 1].pos == PROPN and not words[index].islower()
-            if found and not self._is_name(found, words, tags, index, stop):
-                target = Target(sentence.target_id(index), found.lemma, found.pos, index, stop)
-                target.id += "b" * (target.id in ids)
-                if given and found.lemma in _spellings(given[index].lemma):
-                    target.lemma = given[index].lemma
-                target.other_lemmas, target.proper, target.found = found.others, proper, True
-                target.numbered, target.skipped = True, NOT_ENGLISH if foreign else None
-                sentence.targets.append(target)
-            index = stop
-        if taken:
-            sentence.targets.sort(key=lambda target: target.first)
-        sentence.analysis = [
-            self._analysis(form, one) for form, one in zip(forms, tags, strict=True)
-        ]
-        for index, one in enumerate(given or ()):
-            if one.pos or one.fine:
-                sentence.analysis[index] = one._replace(lemma=sentence.analysis[index].lemma)
-        return sentence
+        for target in found:
+            target.id += "b" * (target.id in ids)
+            target.skipped = NOT_ENGLISH if foreign else None
+            if given and target.lemma in _spellings(given[target.first].lemma):
+                target.lemma = given[target.first].lemma
+        sentence.targets = sorted(sentence.targets + found, key=lambda target: target.first)
+        return found
 
-    def analyse(self, sentence: Sentence) -> None:
-        """Give every word a lemma and tag, and a target of one word those that it has."""
-        pairs = zip(map(_form, sentence.words), tag(sentence.words), strict=True)
-        sentence.analysis = [self._analysis(form, one) for form, one in pairs]
-        for target in sentence.targets:
+    def _found(self, tagged: _Tagged, acronyms: set[str]) -> list[Target]:
+        """The longest likely phrases, and then the words that are left."""
+        sentence, tags, given = tagged.sentence, tagged.tags, tagged.sentence.analysis
+        taken = {index for one in sentence.targets for index in range(one.first, one.stop)}
+        found: list[Target] = []
+        alone: dict[int, float] = {}
+
+        def add(lemma: str, pos: str, first: int, stop: int, chance: float) -> Target:
+            target = Target(sentence.target_id(first), lemma, pos, first, stop)
+            target.found, target.numbered, target.detection = True, True, chance
+            target.proper = (
+                tags[stop - 1].pos in (PROPN, NAME) and not sentence.words[first].islower()
+            )
+            found.append(target)
+            return target
+
+        longest = sorted(tagged.phrases, key=lambda one: (one[0].first - one[0].stop, -one[1]))
+        for option, chance in longest:
+            covered = {*range(option.first, option.stop), option.last}
+            chance = 1.0 if tags[option.last].pos == PARTICLE and option.pos == VERB else chance
+            if chance >= _UNIT and taken.isdisjoint(covered):
+                add(option.lemma, option.pos, option.first, option.stop, chance)
+                taken |= covered
+            elif taken.isdisjoint(covered):
+                alone.update({index: min(alone.get(index, 1.0), 1 - chance) for index in covered})
+        for index, reading in tagged.readings.items():
+            adposition = given and given[index].pos == "ADP"
+            if not (index in taken or adposition or sentence.words[index] in acronyms):
+                lemmas, pos, chance = _narrowed(reading, tagged.lemmas.get(index))
+                target = add(lemmas[0], pos, index, index + 1, chance * alone.get(index, 1.0))
+                target.other_lemmas = lemmas[1:]
+        return found
+
+    def _analyse_words(self, tagged: _Tagged, targets: list[Target]) -> None:
+        """Give every word a lemma and tag: the input's, or else its target's, or else its own."""
+        analysis = list(map(self._analysis, tagged.forms, tagged.tags))
+        for target in targets:
             if target.stop - target.first == 1:
-                sentence.analysis[target.first] = Analysis(target.lemma, target.pos)
+                analysis[target.first] = Analysis(target.lemma, target.pos)
+        for index, one in enumerate(tagged.sentence.analysis or ()):
+            if one.pos or one.fine:
+                analysis[index] = one._replace(lemma=one.lemma or analysis[index].lemma)
+        tagged.sentence.analysis = analysis
+
+    def _complete(self, tagged: _Tagged) -> None:
+        for target in tagged.sentence.targets:
+            if not (target.lemma and target.pos):
+                self._complete_target(target, tagged)
+
+    def _complete_target(self, target: Target, tagged: _Tagged) -> None:
+        """Find the lemma and part of speech of a target that a user has only marked."""
+        text, spans = tagged.sentence.layout()
+        form = normal_lemma(
+            plain(target.lemma or text[spans[target.first][0] : spans[target.stop - 1][1]])
+        )
+        head = target.first if tagged.tags[target.first].pos == VERB else target.stop - 1
+        chances = dict(zip(PARTS_OF_SPEECH, tagged.probabilities[head], strict=True))
+        tagged_as = _FILED_AS.get(tagged.tags[head].pos)
+        likely = sorted(chances, key=lambda pos: (pos != tagged_as, -chances[pos]))
+        given = normal_pos(target.pos)
+        readings = ((self.lemmatiser.of(form, pos), pos) for pos in ([given] if given else likely))
+        lemmas, pos = next((one for one in readings if one[0]), ((form,), likely[0]))
+        if not target.lemma:
+            target.lemma, target.other_lemmas = lemmas[0], lemmas[1:]
+        target.pos = target.pos or pos
 
     def _has(self, form: str) -> bool:
         """Whether the user's own dictionary has the word."""
-        return not self.inventory.built_in and any(
-            self.lemmatiser.as_pos(form, pos) for pos in PARTS_OF_SPEECH
+        return not self.inventory.built_in and bool(self.lemmatiser.in_any_class(form))
+
+    def _analyse(self, form: str, tag: Tag) -> Analysis:
+        pos = VERB if tag.pos == AUX else _FILED_AS.get(tag.pos) if tag.pos != NAME else None
+        lemmas = pos and (self.lemmatiser.of(form, pos) or self._english.of(form, pos))
+        return Analysis(
+            tag.lemma or (lemmas[0] if lemmas else form), PROPN if tag.pos == NAME else tag.pos
         )
 
-    def _analyse(self, form: str, tagged: Tag) -> Analysis:
-        """Of a word by itself, so the same whichever words are targets."""
-        found = self.lemmatiser.find(form, tagged) or self._english.find(form, tagged)
-        if tagged.lemma or not found:
-            return Analysis(tagged.lemma or form, tagged.pos)
-        return Analysis(found.lemma, tagged.pos if tagged.pos in (PROPN, PARTICLE) else found.pos)
 
-    def complete(self, sentence: Sentence, tags: list[Tag] | None = None) -> None:
-        """Find the lemma and part of speech of targets that a user has only marked."""
-        open_targets = [target for target in sentence.targets if not (target.lemma and target.pos)]
-        tags = tags or (tag(sentence.words) if open_targets else [])
-        for target in open_targets:
-            text, spans = sentence.layout()
-            form = _form(target.lemma or text[spans[target.first][0] : spans[target.stop - 1][1]])
-            guess = tags[target.first if tags[target.first].pos == "VERB" else target.stop - 1]
-            likely = sorted(PARTS_OF_SPEECH, key=lambda pos: pos != (normal_pos(guess.pos) or NOUN))
-            given = normal_pos(target.pos)
-            options = (
-                self.lemmatiser.as_pos(form, pos, guess.inflected)
-                for pos in ([given] if given else likely)
-            )
-            found = next(filter(None, options), None) or Lemma(form, likely[0])
-            if not target.lemma:
-                target.lemma, target.other_lemmas = found.lemma, found.others
-            target.pos = target.pos or found.pos
+def _narrowed(reading: _Reading, chances: dict[str, float] | None) -> _Reading:
+    """To the likely lemmas, between which the sense then decides."""
+    if not chances:
+        return reading
+    total = sum(chances.values()) + 1e-12
+    best, *others = sorted(chances, key=chances.__getitem__, reverse=True)
+    lemmas = (best, *(one for one in others if chances[one] >= _RUNNER_UP * total))
+    share = sum(map(chances.__getitem__, lemmas)) / total
+    return _Reading(lemmas, reading.pos, reading.probability * share)
 
-    def _is_name(
-        self, found: Lemma, words: list[str], tags: list[Tag], first: int, stop: int
-    ) -> bool:
-        """Whether this is a person's name or title, or a common word that is used as a name."""
-        if words[first].islower():
-            return False
-        before = _form(words[first - 1]).rstrip(".") if first else ""
-        after_name = stop < len(words) and words[stop][:1].isupper()
-        if (before in _TITLES and not words[first - 1].islower()) or (
-            found.lemma.rstrip(".") in _TITLES and after_name
-        ):
-            return True
-        if tags[stop - 1].pos != PROPN:
-            return False
-        beside = [tags[index].pos for index in (first - 1, stop) if 0 <= index < len(tags)]
-        senses = self.inventory.lookup(found.lemma, found.pos)
-        if not senses[0].supersense:
-            return stop - first == 1 and PROPN in beside
-        named = next((sense for sense in senses if sense.capitalised), None)
-        if named is None:
-            return stop - first == 1 and (first > 0 or PROPN in beside)
-        if before in ("a", "an") and PROPN not in beside:
-            return False  # `a German` is a kind of person.
-        return _is_person(named) or (
-            stop - first == 1
-            and first > 0
-            and self._is_first_name(words[first - 1], tags[first - 1])
-        )
 
-    def _is_first_name(self, word: str, tagged: Tag) -> bool:
-        senses = [sense for sense in wordnet().lookup(_form(word), NOUN) if sense.capitalised]
-        return tagged.pos == PROPN and (not senses or _is_person(senses[0]))
+def _allowed(option: Option, tags: list[Tag]) -> bool:
+    """Whether the tags that the input gives let these words be one word of this class."""
+    given = [tag.pos for tag in tags[option.first : option.stop] if tag.given]
+    if len(given) < option.stop - option.first:
+        return True
+    if option.pos == NOUN:
+        return any(_FILED_AS.get(pos) == NOUN for pos in (given[0], given[-1]))
+    return option.pos != VERB or given[0] == VERB
 
 
 def _spellings(lemma: str) -> tuple[str, str]:
     return normal_lemma(lemma), without_accents(normal_lemma(lemma))
-
-
-def _is_person(sense: Sense) -> bool:
-    return sense.supersense == "noun.person" and sense.count < _ESTABLISHED

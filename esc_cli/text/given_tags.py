@@ -7,9 +7,9 @@ import re
 
 from esc_cli.document import Analysis
 from esc_cli.inventory.base import ADJ, ADV, NOUN, VERB, normal_pos
-from esc_cli.text.morphology import base_forms
+from esc_cli.text.morphology import CLITICS, base_forms
 from esc_cli.text.spelling import plain
-from esc_cli.text.tagging import AUX, PARTICLE, PROPN, Tag, tag
+from esc_cli.text.tagging import AUX, PARTICLE, PROPN, Tag
 
 # Universal, Penn, TreeTagger, CLAWS5 and CLAWS7 tags. The first pattern that matches counts.
 _TAG_SETS = {
@@ -31,7 +31,6 @@ _TAG_SETS = {
     "PUNCT": r"PUNCT|SENT|PU[LNQR]|HYPH|-[LR]RB-|\W+",
     "X": r"X|SYM|FW|LS",
 }
-_AUXILIARIES = {"'s": "be", "'m": "be", "'re": "be", "'ve": "have", "'d": "have"}
 # The tags of the verbs that each carries: participles, and infinitives.
 _CARRIES = {"have": r"V[BDHV][ND]", "do": r"VB|V[BDHV][BIP0]|V[HV]"}
 _BEFORE_VERB = (ADV, "PART", "PRON", "DET", NOUN, PROPN, ADJ)
@@ -44,16 +43,15 @@ def universal(tag: str) -> str | None:
     return next(found, None) or normal_pos(tag)
 
 
-def tags_of(words: list[str], analysis: list[Analysis]) -> list[Tag]:
-    """The given tags and lemmas, and the tagger's where there are none."""
+def tags_of(words: list[str], analysis: list[Analysis], guesses: list[Tag]) -> list[Tag]:
+    """The given tags and lemmas, and the `guesses` where there are none."""
     classes = [universal(one.pos or one.fine) for one in analysis]
     known = any(classes)
     untagged = [not known or not (one.pos or one.fine) for one in analysis]
-    guesses = tag(words) if any(untagged) else []
     tags = []
     for index, (word, one) in enumerate(zip(words, analysis, strict=True)):
         if untagged[index]:
-            tags.append(guesses[index]._replace(lemma=one.lemma or guesses[index].lemma))
+            tags.append(guesses[index]._replace(lemma=one.lemma or None))
             continue
         pos, lemma = classes[index] or "X", one.lemma or None
         if one.relation in ("compound:prt", "prt") or one.fine == "RP":
@@ -62,15 +60,13 @@ def tags_of(words: list[str], analysis: list[Analysis]) -> list[Tag]:
             lemma = lemma or auxiliary
             if one.pos.upper() != VERB and _is_auxiliary(auxiliary, analysis, classes, index):
                 pos = AUX
-        tags.append(Tag(pos, word.endswith("s") or pos == VERB, lemma, given=True))
+        tags.append(Tag(pos, lemma, given=True))
     return tags
 
 
 def _auxiliary_lemma(word: str, given: Analysis) -> str | None:
     form = plain(word).lower()
-    lemmas = (
-        (given.lemma.lower(),) if given.lemma else (_AUXILIARIES.get(form), *base_forms(form, VERB))
-    )
+    lemmas = (given.lemma.lower(),) if given.lemma else (CLITICS.get(form), *base_forms(form, VERB))
     return next((lemma for lemma in lemmas if lemma in ("be", "have", "do")), None)
 
 

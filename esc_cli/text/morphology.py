@@ -7,6 +7,9 @@ import functools
 from esc_cli.inventory.base import ADJ, ADV, NOUN, VERB
 from esc_cli.inventory.wordnet import wordnet
 
+CLITICS = {"'s": "be", "'m": "be", "'re": "be", "'ve": "have", "'d": "have"}
+"""Their lemmas, where they are verbs."""
+
 _ENDINGS = {
     NOUN: "s> ses>s xes>x zes>z ches>ch shes>sh men>man ies>y",
     VERB: "s> ies>y es>e es> ed>e ed> ing>e ing>",

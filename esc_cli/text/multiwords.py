@@ -3,94 +3,63 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Collection
-from pathlib import Path
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from esc_cli.inventory.base import ADJ, ADV, NOUN, VERB, Inventory
+from esc_cli.inventory.base import ADJ, NOUN, VERB, Inventory, without_accents
 from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.morphology import base_forms
-from esc_cli.text.tagging import PARTICLE, PROPN, Tag
 from esc_cli.text.tokens import split_words
 
-MOSTLY_LITERAL = Path(__file__).with_name("mostly_literal.txt")
-
-_IN_OBJECT = ("DET", "PRON", "NUM", ADJ, NOUN, PROPN)
-_PARTICLES = frozenset(["up", "down", "out", "off", "away", "back", "apart", "aside", "together"])
-_PREPOSITIONS_TOO = frozenset(["on", "in", "over", "through", "around", "about", "along"])
-_PATHS = frozenset(["way", "road", "thoroughfare", "passage", "passageway", "stairway", "stairs"])
+_PARTICLES = frozenset(
+    "up down out off away back apart aside together on in over through around about along".split()
+)
+_LONGEST_OBJECT = 4
 
 
-class Multiword(NamedTuple):
+class Option(NamedTuple):
+    """A lemma that the words from `first` to `stop` may have."""
+
     lemma: str
     pos: str
+    first: int
     stop: int
-    """After the last adjacent word."""
-    particle: int | None = None
-    """Where a split verb's particle is."""
-
-
-def mostly_literal() -> frozenset[tuple[str, str]]:
-    """WordNet's entries whose words mostly just stand side by side, such as `go to`."""
-    lines = MOSTLY_LITERAL.read_text(encoding="utf-8").splitlines()
-    return frozenset((line.split()[0], line.split()[1]) for line in lines if line[0] != "#")
+    last: int
+    """Its last word, which for a split verb lies further on."""
 
 
 class Multiwords:
-    def __init__(self, inventory: Inventory, literal: Collection[tuple[str, str]] = ()) -> None:
-        self.inventory, self.literal = inventory, literal
-        self._starting = functools.lru_cache(maxsize=30_000)(self._entries)
+    def __init__(self, inventory: Inventory) -> None:
+        self.inventory = inventory
+        self._starting = functools.lru_cache(maxsize=40_000)(self._entries)
 
-    def at(self, forms: list[str], tags: list[Tag], index: int) -> Multiword | None:
-        """The longest one that starts at `index`. `forms` are in normal spelling."""
-        entries = self._starting(forms[index])
-        if not entries or index + 1 == len(forms):
-            return None
-        options = [one for second in _bases(forms[index + 1]) for one in entries.get(second, ())]
-        options.sort(key=lambda entry: (-len(entry[2]), entry[1] != tags[index].pos))
-        for lemma, pos, parts in options:
-            stop = index + len(parts)
-            if (
-                _spelled(parts, forms[index:stop], pos)
-                and _fits(pos, forms, tags, index, stop)
-                and not self._is_literal(lemma, pos, tags, stop)
-            ):
-                return Multiword(lemma, pos, stop)
-        return self._split(forms, tags, index) if tags[index].pos == VERB else None
+    def options(self, forms: list[str]) -> list[Option]:
+        """All that the spelling allows. `forms` are in normal spelling."""
+        found = list(self._options(forms))
+        if not "".join(forms).isascii():
+            found += self._options(list(map(without_accents, forms)))
+        return list(dict.fromkeys(found))
 
-    def _is_literal(self, lemma: str, pos: str, tags: list[Tag], stop: int) -> bool:
-        last = tags[stop - 1].pos
-        if pos == VERB and last == PARTICLE and stop < len(tags) and tags[stop].pos in _IN_OBJECT:
-            return False  # `He looked up` is literal, but with an object it is one verb.
-        return (lemma, pos) in self.literal or (
-            pos == VERB and last == "ADP" and self._is_rare(lemma)
-        )
-
-    def _is_rare(self, verb: str) -> bool:
-        """A verb and a preposition that WordNet has never seen tagged are mostly just that."""
-        senses = self.inventory.lookup(verb, VERB) if self.inventory.built_in else ()
-        return verb.count("_") == 1 and bool(senses) and not any(sense.count for sense in senses)
-
-    def _split(self, forms: list[str], tags: list[Tag], verb: int) -> Multiword | None:
-        """A verb, a short object, and a particle that governs no noun of its own."""
-        index = verb + 1
-        while index < min(len(forms), verb + 5) and tags[index].pos in _IN_OBJECT:
-            if forms[index] in _PARTICLES and tags[index - 1].pos in (NOUN, "PRON"):
-                break
-            index += 1
-        if index in (verb + 1, len(forms)) or tags[index - 1].pos not in (NOUN, PROPN, "PRON"):
-            return None
-        governs = index + 1 < len(forms) and (
-            tags[index + 1].pos in _IN_OBJECT or forms[index + 1] == "of"
-        )
-        sure = forms[index] in _PARTICLES or (
-            forms[index] in _PREPOSITIONS_TOO and tags[index].pos == PARTICLE
-        )
-        if sure and not governs:
-            for lemma, pos, parts in self._starting(forms[verb]).get(forms[index], ()):
-                if pos == VERB and len(parts) == 2:
-                    return Multiword(lemma, pos, verb + 1, index)
-        return None
+    def _options(self, forms: list[str]) -> Iterator[Option]:
+        entries = list(map(self._starting, forms))
+        for index in range(1, len(forms)):
+            form, first = forms[index], index - 1
+            for second in _bases(form) if entries[first] else ():
+                for lemma, pos, parts in entries[first].get(second, ()):
+                    stop = first + len(parts)
+                    if _spelled(parts, forms[first:stop], pos):
+                        yield Option(lemma, pos, first, stop, stop - 1)
+            if form in _PARTICLES:
+                for verb in range(index - 2, max(-1, index - 2 - _LONGEST_OBJECT), -1):
+                    if not forms[verb + 1][-1:].isalnum():
+                        break
+                    for lemma, pos, parts in entries[verb].get(form, ()):
+                        if (
+                            pos == VERB
+                            and len(parts) == 2
+                            and _spelled(parts, [forms[verb], form], pos)
+                        ):
+                            yield Option(lemma, pos, verb, verb + 1, index)
 
     def _entries(self, form: str) -> dict[str, list[tuple[str, str, list[str]]]]:
         """The entries that may start with `form`, by their second word."""
@@ -113,7 +82,7 @@ def _bases(form: str) -> tuple[str, ...]:
 
 def _written_apart(lemma: str, pos: str) -> bool:
     parts = lemma.split("-")
-    return parts[-1] not in _PARTICLES | _PREPOSITIONS_TOO and _leads(parts, pos)
+    return parts[-1] not in _PARTICLES and _leads(parts, pos)
 
 
 def _leads(parts: list[str], pos: str) -> bool:
@@ -138,44 +107,4 @@ def _spelled(parts: list[str], forms: list[str], pos: str) -> bool:
     return all(
         part == form or (number in heads and part in base_forms(form, pos))
         for number, (part, form) in enumerate(zip(parts, forms, strict=True))
-    )
-
-
-def _fits(pos: str, forms: list[str], tags: list[Tag], first: int, stop: int) -> bool:
-    """Whether the tags allow these words to be one word of this part of speech."""
-    start, end = tags[first].pos, tags[stop - 1].pos
-    if pos == VERB:
-        return start == VERB and not _is_path(forms, tags, first, stop)
-    if pos == NOUN:
-        after_subject = (
-            first > 0 and tags[first - 1].pos in ("PRON", "AUX", "PART") and start == VERB
-        )
-        return (
-            start not in ("DET", "ADP", ADV)
-            and not after_subject
-            and (end in (NOUN, PROPN, ADJ, "NUM", "X") or stop - first > 2)
-        )
-    return start != VERB or pos == ADV or tags[first].inflected
-
-
-def _is_path(forms: list[str], tags: list[Tag], verb: int, stop: int) -> bool:
-    """Whether someone moves or looks along a place, as in `look up the hill`."""
-    if stop != verb + 2 or forms[verb + 1] not in ("up", "down", "off", "out", *_PREPOSITIONS_TOO):
-        return False
-    head = stop
-    while (
-        head < min(len(forms) - 1, stop + 4)
-        and tags[head + 1].pos in (ADJ, NOUN, PROPN)
-        and tags[head].pos in _IN_OBJECT
-    ):
-        head += 1
-    if head == len(forms) or tags[head].pos not in (NOUN, PROPN):
-        return False
-    english = wordnet()
-    verbs = [s for base in base_forms(forms[verb], VERB) for s in english.lookup(base, VERB)[:1]]
-    nouns = [s for base in base_forms(forms[head], NOUN) for s in english.lookup(base, NOUN)[:1]]
-    return any(sense.supersense in ("verb.motion", "verb.perception") for sense in verbs) and any(
-        sense.supersense in ("noun.object", "noun.location")
-        or {sense.lemma, sense.hypernym} & _PATHS
-        for sense in nouns
     )

@@ -39,12 +39,20 @@ _BEFORE_NOUN = frozenset(
 )
 
 
-@functools.lru_cache(maxsize=30_000)
+@functools.lru_cache(maxsize=40_000)
+def usage(form: str) -> dict[str, int]:
+    """The parts of speech that a lower-case form can have, and WordNet's count of each."""
+    found: dict[str, int] = {}
+    for pos in PARTS_OF_SPEECH:
+        for base in base_forms(form, pos):
+            if (count := wordnet().frequency(base, pos)) is not None:
+                found[pos] = max(count, found.get(pos, 0))
+    return found
+
+
 def frequency(form: str) -> int | None:
-    """How often WordNet has seen a lemma of this lower-case form tagged; None if it has none."""
-    bases = ((base, pos) for pos in PARTS_OF_SPEECH for base in base_forms(form, pos))
-    counts = (wordnet().frequency(base, pos) for base, pos in bases)
-    return max((count for count in counts if count is not None), default=None)
+    """In its commonest part of speech; None if WordNet lacks the form."""
+    return max(usage(form).values(), default=None)
 
 
 def is_word(form: str) -> bool:
@@ -80,20 +88,22 @@ def _mended(word: str) -> str:
 @functools.lru_cache(maxsize=30_000)
 def as_read(word: str) -> str:
     """For a model, which has ways of its own with punctuation."""
-    return plain(word) if any(map(str.isalpha, word)) else word
+    if not any(map(str.isalpha, word)):
+        return word
+    parts = _standard(word)
+    return word if len(parts) > 1 and is_word(word.lower()) else " ".join(parts)
 
 
-def standard(words: list[str]) -> list[list[str]]:
+def standard(words: list[str]) -> list[tuple[str, ...]]:
     """Each word as it stands in edited prose: mostly itself, but `gonna` is two words, and a mark
     of emphasis is none."""
-    spelled = [list(_standard(word)) for word in words]
+    spelled = list(map(_standard, words))
     for index, parts in enumerate(spelled):
-        before = spelled[index - 1] if index else []
-        if parts[1:] == ["n't"] and is_word(words[index].lower()):
-            if before and before[-1].lower() in _BEFORE_NOUN:
-                spelled[index] = [words[index]]
-        elif parts == ["'"] and before and _drops_g(words[index - 1].lower()):
-            spelled[index - 1], spelled[index] = [words[index - 1] + "g"], []
+        if len(parts) > 1 and parts[1] == "n't" and index and is_word(words[index].lower()):
+            if "".join(spelled[index - 1][-1:]).lower() in _BEFORE_NOUN:
+                spelled[index] = (words[index],)
+        elif parts == ("'",) and index and _drops_g(words[index - 1].lower()):
+            spelled[index - 1], spelled[index] = (words[index - 1] + "g",), ()
     return spelled
 
 

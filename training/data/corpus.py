@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import functools
 import random
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from esc_cli.document import Sentence, Target
+from esc_cli.document import Sentence
 from esc_cli.errors import EscError
 from esc_cli.formats.answers import gold_of, read_answers
 from esc_cli.formats.reading import Reader
@@ -23,8 +22,11 @@ from esc_cli.pipeline.passages import passages
 from .from_inventory import SOURCES
 from .labels import Example, Label
 from .selection import varied
-from .semcor_text import NAME_LEMMAS
 from .spec import CorpusSpec
+from .tagged_text import is_name
+
+_AT_ONCE = 256
+"""Passages in which targets are found."""
 
 
 @dataclass
@@ -72,6 +74,8 @@ def load_corpus(spec: CorpusSpec, data: Path, dev: bool = False, passage_words: 
         examples = SOURCES[spec.source](inventory)
     elif spec.path is None:
         raise EscError(f"a corpus of source {spec.source!r} needs a path")
+    elif spec.source == "tags":
+        raise EscError(f"{spec.path} has only tags, which only a bundle's `finder` can use")
     elif spec.source == "wic":
         pairs = read_pairs(str(data / spec.path), str(data / (spec.gold or gold_beside(spec.path))))
         return Corpus(
@@ -111,24 +115,26 @@ def thinned(examples: list[Example], spec: CorpusSpec, rng: random.Random) -> li
 def _from_files(
     spec: CorpusSpec, data: Path, inventory: Inventory, dev: bool, passage_words: int
 ) -> Iterator[Example]:
-    stem = data / str(spec.path)
-    spellings = (Path(f"{stem}{ending}") for ending in ("", ".data.xml", ".data.xml.gz"))
-    path = str(next(filter(Path.is_file, spellings), stem))
     labelled = spec.source == "corpus"
+    path = _path(spec, data)
     keys = (read_answers(str(data / spec.gold)) if spec.gold else gold_of(path)) if labelled else {}
-    sentences = _split(Reader(gold=labelled).sentences(path), spec.hold_out_every, dev)
-    find, every = Find(inventory), passages(sentences, passage_words)
-    for passage in varied(list(every), inventory, spec.words) if spec.words else every:
+    every = list(passages(sentences_of(spec, data, dev), passage_words))
+    chosen = varied(every, inventory, spec.words) if spec.words else every
+    find = Find(inventory)
+    for start in range(0, len(chosen), _AT_ONCE):
+        find(part := chosen[start : start + _AT_ONCE])
+        for passage in part:
+            passage.states = None
+    for passage in chosen:
         example = []
         for sentence in passage.sentences:
-            sentence.needs = "targets" if spec.find_targets else sentence.needs
-            for target in find(sentence).targets:
+            for target in sentence.targets:
                 senses = inventory.candidates(target.lemma, target.pos)
                 right = _ids(keys.get(target.id, ()), senses, inventory)
                 gold = tuple(index for index, sense in enumerate(senses) if sense.id in right)
                 telling = gold and not 1 < len(senses) == len(gold)
                 given = labelled and not (spec.find_targets and target.found)
-                if (telling or not given) and not _is_name(target, sentence):
+                if (telling or not given) and not is_name(target, sentence.words[target.first]):
                     question = passage.question(sentence, target, senses)
                     example.append(Label(question, gold if given else (), given))
         yield example
@@ -141,15 +147,17 @@ def _ids(names: Collection[str], senses: Sequence[Sense], inventory: Inventory) 
     return [one.id for name in names if (one := inventory.sense_of(name, senses[0].lemma))]
 
 
-def _split(sentences: Iterable[Sentence], every: int | None, dev: bool) -> Iterator[Sentence]:
-    """Those of every nth text, or those of all others."""
+def _path(spec: CorpusSpec, data: Path) -> str:
+    stem = data / str(spec.path)
+    spellings = (Path(f"{stem}{ending}") for ending in ("", ".data.xml", ".data.xml.gz"))
+    return str(next(filter(Path.is_file, spellings), stem))
+
+
+def sentences_of(spec: CorpusSpec, data: Path, dev: bool) -> Iterator[Sentence]:
+    """Those of the held-out texts, or those of all others."""
     documents: dict[str, int] = {}
-    for sentence in sentences:
+    for sentence in Reader(gold=spec.source == "corpus").sentences(_path(spec, data)):
         number = documents.setdefault(sentence.document, len(documents) + 1)
-        if not every or (number % every == 0) == dev:
+        if not spec.hold_out_every or (number % spec.hold_out_every == 0) == dev:
+            sentence.needs = "targets" if spec.find_targets else sentence.needs
             yield sentence
-
-
-def _is_name(target: Target, sentence: Sentence) -> bool:
-    word = sentence.words[target.first].lower()
-    return target.lemma in NAME_LEMMAS and not re.fullmatch(f"{target.lemma}s?|people", word)

@@ -17,7 +17,9 @@ class CorpusSpec(Strict, kw_only=True, frozen=True):
     """A source of labelled targets."""
 
     path: str | None = None
-    source: Literal["corpus", "examples", "definitions", "glosses", "unlabelled", "wic"] = "corpus"
+    source: Literal["corpus", "examples", "definitions", "glosses", "unlabelled", "wic", "tags"] = (
+        "corpus"
+    )
     gold: str | None = None
     """The answers, where they are not beside the corpus under the usual name."""
     inventory: str | None = None

@@ -1,0 +1,55 @@
+"""The finder's network, which reads the states that a shortlist's encoder gives each word."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from esc_cli.engine.sense_space import Arrays
+
+Matrix = Any
+"""NumPy's in annotation, and torch's in training."""
+
+
+@dataclass
+class Heads:
+    weights: Mapping[str, Matrix]
+
+    @classmethod
+    def of_graph(cls, arrays: Arrays, graph: str) -> Heads:
+        """In double precision, so that the other rows of a product cannot change an answer."""
+        own = {name.partition(".")[2]: one for name, one in arrays.items() if graph in name}
+        return cls({name: one.astype(np.float64) for name, one in own.items()})
+
+    def hidden(self, inputs: Mapping[str, Matrix], before: Matrix, after: Matrix) -> Matrix:
+        """A row for each word. `before` and `after` index its neighbours."""
+        weights = self.weights
+        own: Matrix = sum(values @ weights[name] for name, values in inputs.items())
+        own = own.clip(min=0)
+        around = own[before] @ weights["before"] + own[after] @ weights["after"]
+        return own + (own @ weights["own"] + around).clip(min=0)
+
+    def classes(self, hidden: Matrix) -> Matrix:
+        """Each word's logits."""
+        return hidden @ self.weights["classes"]
+
+    def options(self, hidden: Matrix, places: Matrix, features: Matrix) -> Matrix:
+        """The log odds of each option. `places` indexes its ends and the words beside it."""
+        weights = self.weights
+        around = hidden[places].reshape(len(places), len(weights["places"]))
+        mixed = around @ weights["places"] + features @ weights["option"]
+        return (mixed.clip(min=0) @ weights["odds"] + features @ weights["direct"])[:, 0]
+
+    def calibrated(self, probabilities: Matrix) -> Matrix:
+        """The chance that a found target is right, from the product of the heads' own."""
+        slope, bias = self.weights["calibration"]
+        chances = 1 / (1 + np.exp(-(slope * log_odds(probabilities) + bias)))
+        return np.where(probabilities < 1, chances, 1)  # The input's tags left nothing to decide.
+
+
+def log_odds(probabilities: Matrix) -> Matrix:
+    inside = np.clip(probabilities, 1e-4, 1 - 1e-4)
+    return np.log(inside / (1 - inside))
