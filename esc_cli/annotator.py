@@ -148,6 +148,9 @@ class Annotator:
             return ()
         selected = not self._selection or target in self._selection
         senses = self.inventory.candidates(target.lemma, target.pos) if selected else ()
+        if senses and self._stays_doubtful(target):
+            look_up_given(target, self.inventory)
+            return ()
         target.skipped, target.kept = None, bool(target.sense)
         if target.sense or target.entry:
             look_up_given(target, self.inventory)
@@ -168,6 +171,11 @@ class Annotator:
         for lemma in target.other_lemmas if senses else ():
             senses += self.inventory.candidates(lemma, target.pos)
         return senses
+
+    def _stays_doubtful(self, target: Target) -> bool:
+        """An earlier run's ranking also holds its doubt about the target, which is now marked."""
+        ranked = target.skipped == document.LOW_CONFIDENCE and target.ranking and not self.redo
+        return bool(ranked) and target.ranking[0].confidence < self.min_confidence
 
     def _settle(
         self, target: Target, senses: Sequence[Sense], probabilities: list[float], fit: float | None

@@ -1,7 +1,11 @@
 """The shipped model on real data, through the command line."""
 
+import re
+import subprocess
+import sys
+
 import pytest
-from helpers import DATA, esc, scored
+from helpers import DATA, EXAMPLES, esc, scored
 
 pytestmark = [pytest.mark.real_data, pytest.mark.usefixtures("here")]
 
@@ -12,6 +16,30 @@ def test_all():
     assert result["answered"] == 7253
     assert result["f1"] >= 78.0
     assert scored(DATA / "eval/ALL-no-wn1st.gold.key.txt", "all.key")["f1"] >= 48.0
+
+
+def benchmark(script, *options):
+    """Each `name: number` that it prints."""
+    command = [sys.executable, EXAMPLES.with_name("benchmarks") / script, "--data", DATA, *options]
+    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    return {name: float(value) for name, value in re.findall(r"(?m)^(.+): ([\d.]+)", output)}
+
+
+def test_raw_text_and_its_calibration():
+    found = benchmark("accuracy.py", "--part=text")
+    assert found["ALL as raw text"] >= 75.0
+    assert found["ECE"] <= 0.04
+    assert found["right at 0.95 or more"] >= 95
+
+
+def test_clear_errors_in_finding_targets():
+    assert benchmark("finder.py", "--mode=fast")["all"] <= 550
+
+
+def test_an_unseen_dictionary_and_word_in_context():
+    found = benchmark("accuracy.py", "--part=wiktionary", "--part=wic")
+    assert found["wiktionary-dev"] >= 62.0
+    assert found["MCL-WiC test"] >= 86.0
 
 
 @pytest.mark.cuda

@@ -102,8 +102,8 @@ def test_all_commands_read_the_senses_of_a_corpus_without_ids(name):
 
 
 def test_training_reads_a_corpus_without_ids(here):
-    from esc_cli.training.corpus import load_corpus
-    from esc_cli.training.recipe import CorpusSpec
+    from esc_cli.training.data.corpus import load_corpus
+    from esc_cli.training.data.spec import CorpusSpec
 
     for name, text in UNNAMED.items():
         write(name, text.replace("bank.n.01", SLOPE))
