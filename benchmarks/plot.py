@@ -22,7 +22,7 @@ def main(speeds: Path, output: Path, scores: tuple[tuple[str, float], ...]) -> N
         "esc, measured F1": ("#2f6fb5", [(mode, speed[f"esc {mode}"], f1) for mode, f1 in scores]),
         "published F1, speed of a same-sized stand-in": (
             "white",
-            [(label, speed[name], f1) for name, (label, f1) in PUBLISHED.items()],
+            [(label, speed[name], f1) for name, (label, f1) in PUBLISHED.items() if name in speed],
         ),
     }
     figure = Figure(figsize=(6.4, 3.2), dpi=110, layout="constrained")

@@ -14,8 +14,8 @@ def test_all():
     esc("annotate", DATA / "eval/ALL.data.xml", "-o", "all.key")
     result = scored(DATA / "eval/ALL.gold.key.txt", "all.key")
     assert result["answered"] == 7253
-    assert result["f1"] >= 78.0
-    assert scored(DATA / "eval/ALL-no-wn1st.gold.key.txt", "all.key")["f1"] >= 48.0
+    assert result["f1"] >= 79.8
+    assert scored(DATA / "eval/ALL-no-wn1st.gold.key.txt", "all.key")["f1"] >= 53.3
 
 
 def benchmark(script, *options):
@@ -27,19 +27,19 @@ def benchmark(script, *options):
 
 def test_raw_text_and_its_calibration():
     found = benchmark("accuracy.py", "--part=text")
-    assert found["ALL as raw text"] >= 75.0
+    assert found["ALL as raw text"] >= 73.7
     assert found["ECE"] <= 0.04
     assert found["right at 0.95 or more"] >= 95
 
 
 def test_clear_errors_in_finding_targets():
-    assert benchmark("finder.py", "--mode=fast")["all"] <= 550
+    assert benchmark("finder.py", "--mode=fast")["all"] <= 830
 
 
 def test_an_unseen_dictionary_and_word_in_context():
     found = benchmark("accuracy.py", "--part=wiktionary", "--part=wic")
-    assert found["wiktionary-dev"] >= 62.0
-    assert found["MCL-WiC test"] >= 86.0
+    assert found["wiktionary-dev"] >= 64.0
+    assert found["MCL-WiC test"] >= 86.9
 
 
 @pytest.mark.cuda

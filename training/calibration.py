@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
 import random
 from collections.abc import Sequence
@@ -18,6 +19,8 @@ from .data.corpus import Corpus
 from .data.labels import Label, bare
 
 _UNKNOWN_SAMPLE = 1000
+_DOUBTED = 0.8
+"""The weights for both networks are fitted at least up to this threshold, since `full` has none."""
 _MISSING = 0.1
 """The share of uses whose sense an inventory is taken to lack."""
 _CAUTION = 0.5
@@ -80,7 +83,9 @@ def _calibration(decider: Decider, sets: list[list[Label]], start: Calibration) 
         fit = {decider.first_weights: _fit(evidence, gold, shares)}
         fitted = replace(fitted, fit=start.fit | fit)
     ragged = evidence.ragged
-    chosen = decider.doubted(evidence, ragged.softmax(evidence.features @ astuple(first)))
+    wide = replace(decider.settings, threshold=max(decider.settings.threshold, _DOUBTED))
+    probabilities = ragged.softmax(evidence.features @ astuple(first))
+    chosen = dataclasses.replace(decider, settings=wide).doubted(evidence, probabilities)
     winnable = ragged.sum((chosen & gold).astype(np.intp)) > 0
     chosen &= winnable[ragged.rows]
     if not chosen.any():

@@ -20,14 +20,12 @@ from esc_cli.text.multiwords import Option
 from esc_cli.text.spelling import standard, usage
 
 _ENDINGS = [("ing",), ("ed",), ("s",), ("ly",), ("er", "est")]
-_MAIN = frozenset("is are was were ai".split())
-"""Before any other `n't`, and in `gonna` or `gotta`, a verb can only be an auxiliary."""
 _ESTABLISHED = 15
 """A capitalised person tagged this often in WordNet, such as God, is a word and not a name."""
 
 # The first columns of a word's row are WordNet's counts for each part of speech, or -1.
 _COUNTS = len(PARTS_OF_SPEECH)
-AUXILIARY, PROPER, LOWER, _CAPITAL = range(_COUNTS, _COUNTS + 4)
+CONTRACTION, PROPER, LOWER, _CAPITAL = range(_COUNTS, _COUNTS + 4)
 
 
 class _Word(NamedTuple):
@@ -93,6 +91,14 @@ def _is_individual(sense: Sense) -> bool:
     return bool(wordnet().related(sense.concept, "instance_of"))
 
 
+def _contraction(parts: tuple[str, ...]) -> int:
+    """0 for none, 1 for that of a verb, and 2 if it can only be an auxiliary, as in `gonna`."""
+    if len(parts) < 2:
+        return 0
+    main = parts[0].lower() in ("is", "are", "was", "were", "ai", "want")
+    return 1 + (parts[1] in ("to", "n't") and not main)
+
+
 @functools.lru_cache(maxsize=40_000)
 def _describe(parts: tuple[str, ...]) -> _Word:
     word = parts[-1] if parts and parts[-1].startswith("'") else parts[0] if parts else "*"
@@ -103,7 +109,7 @@ def _describe(parts: tuple[str, ...]) -> _Word:
     nouns = [sense for lemma in lemmas for sense in english.lookup(lemma, NOUN)]
     row = [
         *(counts.get(pos, -1) for pos in PARTS_OF_SPEECH),
-        (parts[1:] == ("to",) and form != "want") or (parts[1:] == ("n't",) and form not in _MAIN),
+        _contraction(parts),
         is_proper(nouns),
         word.islower(),
         capital,

@@ -29,17 +29,19 @@ from esc_cli.text.features import Words, option_features
 from esc_cli.text.given_tags import tags_of
 from esc_cli.text.language import is_foreign
 from esc_cli.text.lemmas import Lemmatiser
-from esc_cli.text.multiwords import Multiwords, Option
+from esc_cli.text.multiwords import PARTICLES, Multiwords, Option
 from esc_cli.text.spelling import plain
 from esc_cli.text.tagging import AUX, NAME, PARTICLE, PROPN, Tag, classify
 
 _FILED_AS = {pos: pos for pos in PARTS_OF_SPEECH} | {PROPN: NOUN, NAME: NOUN, PARTICLE: ADV}
 
-_UNIT = 0.5
-"""A phrase is one target if it is this likely to be meant as one."""
+_UNIT = dict.fromkeys(PARTS_OF_SPEECH, 0.8) | {NOUN: 0.7}
+"""How likely a phrase must be, since a wrong one costs all its words."""
+_PHRASAL_VERB = 0.5
+"""The same for a verb with a particle, which has only one content word."""
 _RUNNER_UP = 0.1
 """Another class or lemma must be this likely to be tried."""
-_EVIDENT = 2.5
+_EVIDENT = 3.5
 """Added to the log odds of a phrase for evidence that the heads' training had too little of."""
 
 
@@ -228,7 +230,9 @@ class Finder:
         for option, chance in longest:
             covered = {*range(option.first, option.stop), option.last}
             chance = 1.0 if tags[option.last].pos == PARTICLE and option.pos == VERB else chance
-            if chance >= _UNIT and taken.isdisjoint(covered):
+            phrasal = option.pos == VERB and tagged.forms[option.last] in PARTICLES
+            least = _PHRASAL_VERB if phrasal else _UNIT[option.pos]
+            if chance >= least and taken.isdisjoint(covered):
                 add(option.lemma, option.pos, option.first, option.stop, chance)
                 taken |= covered
             elif taken.isdisjoint(covered):

@@ -11,9 +11,8 @@ from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.morphology import base_forms
 from esc_cli.text.tokens import split_words
 
-_PARTICLES = frozenset(
-    "up down out off away back apart aside together on in over through around about along".split()
-)
+PARTICLES = frozenset("up down out off away back apart aside together".split())
+_SEPARABLE = PARTICLES | frozenset("on in over through around about along".split())
 _LONGEST_OBJECT = 4
 
 
@@ -49,7 +48,7 @@ class Multiwords:
                     stop = first + len(parts)
                     if _spelled(parts, forms[first:stop], pos):
                         yield Option(lemma, pos, first, stop, stop - 1)
-            if form in _PARTICLES:
+            if form in _SEPARABLE:
                 for verb in range(index - 2, max(-1, index - 2 - _LONGEST_OBJECT), -1):
                     if not forms[verb + 1][-1:].isalnum():
                         break
@@ -82,7 +81,7 @@ def _bases(form: str) -> tuple[str, ...]:
 
 def _written_apart(lemma: str, pos: str) -> bool:
     parts = lemma.split("-")
-    return parts[-1] not in _PARTICLES and _leads(parts, pos)
+    return parts[-1] not in _SEPARABLE and _leads(parts, pos)
 
 
 def _leads(parts: list[str], pos: str) -> bool:

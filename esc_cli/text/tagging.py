@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esc_cli.engine.batching import Floats
-from esc_cli.inventory.base import NOUN, PARTS_OF_SPEECH
-from esc_cli.text.features import AUXILIARY, LOWER, PROPER, Words
+from esc_cli.inventory.base import NOUN, PARTS_OF_SPEECH, VERB
+from esc_cli.text.features import CONTRACTION, LOWER, PROPER, Words
 
 PROPN, NAME, AUX, PARTICLE = "PROPN", "NAME", "AUX", "PRT"
 
@@ -40,13 +40,17 @@ class Classified(NamedTuple):
 
 _NOUN, _PROPN, _NAME, _FUNCTION = map(CLASSES.index, (NOUN, PROPN, NAME, FUNCTION_CLASSES[0]))
 _CONTENT = len(PARTS_OF_SPEECH)
-_NO_AUXILIARY = np.array(CLASSES) != AUX
+_RULED_OUT = ~np.array([np.isin(CLASSES, left) for left in (CLASSES, (VERB, AUX), (AUX,))])
+"""By each kind of contraction."""
+_DOUBT = np.array([1, 4, 2])
+"""A missed target is lost, while a doubtful one shows in its confidence. So a name or a function
+word must be this many times as likely as a content word."""
 _TAGS = [Tag(name) for name in CLASSES]
 
 
 def classify(words: Words, logits: Floats) -> Classified:
     """First whether a word is a content word, a name or a function word, and then which."""
-    logits = logits - 1e3 * np.outer(words.rows[:, AUXILIARY], _NO_AUXILIARY)
+    logits = logits - 1e3 * _RULED_OUT[words.rows[:, CONTRACTION].astype(np.intp)]
     chances = np.exp(logits - logits.max(1, keepdims=True))
     chances /= chances.sum(1, keepdims=True)
 
@@ -62,7 +66,8 @@ def classify(words: Words, logits: Floats) -> Classified:
     content[:, _NOUN] += chances[:, _PROPN]
     best = content.argmax(1)
     best[(best == _NOUN) & (chances[:, _PROPN] > chances[:, _NOUN])] = _PROPN
-    kinds = np.column_stack([content.sum(1), chances[:, _NAME], function.sum(1)]).argmax(1)
+    kinds = np.column_stack([content.sum(1), chances[:, _NAME], function.sum(1)])
+    kinds = (kinds / _DOUBT).argmax(1)
     classes = np.choose(kinds, [best, np.full_like(best, _NAME), _FUNCTION + function.argmax(1)])
     names = chances[:, _NAME] >= chances[:, _PROPN]
     return Classified([_TAGS[one] for one in classes.tolist()], content.tolist(), names.tolist())
