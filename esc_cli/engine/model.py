@@ -60,7 +60,8 @@ class Model:
     def sense_arrays(self) -> Arrays:
         """None are stored for a shortlist that compares states as they are."""
         encoding = self.network("shortlist").encoding
-        trained = files.SENSES in self.settings.checksums or not encoding.markers
+        listed = self.settings.checksums
+        trained = files.SENSES in listed if listed else not encoding.markers
         return (
             self._read(files.SENSES, load)
             if trained or (self.folder / files.SENSES).exists()
