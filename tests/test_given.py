@@ -152,7 +152,8 @@ def test_another_inventorys_description_stays_until_it_is_redone():
     assert [(t["sense"], t["gloss"], t["confidence"]) for t in targets("1.jsonl")] == [
         ("r1", "water", pytest.approx(1, abs=0.1))
     ]
-    assert targets("1.jsonl", "--redo") == targets("in.txt")
+    [redone], [fresh] = targets("1.jsonl", "--redo"), targets("in.txt")
+    assert redone == fresh | {"confidence": 1}  # The input now marks the target.
 
 
 @pytest.mark.parametrize("name", ["xml", "jsonl", "conllu", "vrt"])

@@ -32,7 +32,7 @@ def test_a_filtered_table_shows_only_sentences_with_a_hit():
     tagged = jsonl("a.jsonl", f"A [dog|{DOG}] barked.", f"The [river|river%1:17:00::] [ate|{EAT}].")
     for path in (text, tagged):
         lines = esc("annotate", path, "-f", "table", "--lemma", "river", *FAST).stdout.splitlines()
-        assert [line.split()[:1] for line in lines] == [["The"], ["river"], []]
+        assert [line.split()[0] for line in lines if line[:3].strip()] == ["The", "river"]
 
 
 def test_the_page_keeps_paragraphs_and_file_names():

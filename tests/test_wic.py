@@ -158,7 +158,7 @@ def test_a_jointly_trained_model_serves_both_commands(encoders):
         "--device=cpu",
         *options,
     )
-    assert len(Model("run/model").vocabulary.marker("<t>")) == 1
+    assert len(Model("run/model").vocabulary("shortlist").marker("<t>")) == 1
     assert answered("w.data.txt", "--gold", "w.gold.txt", "-m", "run/model")["accuracy"] == 100
     esc(
         "annotate", "task.data.xml", "-m", "run/model", "--inventory", "senses.tsv", "-o", "out.key"

@@ -188,6 +188,4 @@ def _behind(own: Settings, front: Settings) -> Settings:
         return replace(first, both=both)
 
     known, unknown = join(own.known, front.known), join(own.unknown, front.unknown)
-    return replace(
-        own, known=known, unknown=unknown, threshold=front.threshold, candidates=front.candidates
-    )
+    return replace(own, known=known, unknown=unknown)

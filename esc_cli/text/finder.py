@@ -235,6 +235,8 @@ class Finder:
             if chance >= least and taken.isdisjoint(covered):
                 add(option.lemma, option.pos, option.first, option.stop, chance)
                 taken |= covered
+                if option.last >= option.stop and not tags[option.last].given:
+                    tags[option.last] = Tag("ADP")  # As in Universal Dependencies.
             elif taken.isdisjoint(covered):
                 alone.update({index: min(alone.get(index, 1.0), 1 - chance) for index in covered})
         for index, reading in tagged.readings.items():

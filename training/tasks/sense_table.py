@@ -23,6 +23,7 @@ class Shape(NamedTuple):
     gloss: int
     features: int = 0
     exit: bool = False
+    hidden: int = _HIDDEN
 
 
 class SenseTable(nn.Module):
@@ -63,7 +64,10 @@ class SenseTable(nn.Module):
         self.register_buffer("link_weights", torch.tensor(weights), persistent=False)
 
         self.target, self.gloss = nn.Linear(shape.target, size), nn.Linear(width, size)
-        self.gloss_in, self.gloss_out = nn.Linear(width, _HIDDEN), nn.Linear(_HIDDEN, size)
+        self.gloss_in, self.gloss_out = (
+            nn.Linear(width, shape.hidden),
+            nn.Linear(shape.hidden, size),
+        )
         self.neighbours = nn.Linear(width + shape.features, size, bias=False)
         self.own = nn.Embedding(len(senses), size, sparse=True)
         self.shared = nn.Embedding(max(len(nodes), len(senses)), size, sparse=True)

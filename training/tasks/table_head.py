@@ -89,6 +89,8 @@ class TableHead:
             self._vectors = torch.from_numpy(vectors).to(network.device)
             extra += vectors.shape[1]
         shape = Shape(size, network.width, width, extra, bool(origin.encoding.exit_layer))
+        if self.earlier:
+            shape = shape._replace(hidden=len(self.earlier["gloss_in.bias"]))
         self.table = SenseTable(self.senses, shape, self._features if extra else None)
         self.table.to(network.device)
         self.unit = _TOKENS_PER_TARGET / stage.batch_tokens
