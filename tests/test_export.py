@@ -130,7 +130,7 @@ def test_a_users_escher_runs_alone_or_behind_the_shipped_shortlist(encoders):
     shutil.copytree(SHIPPED, "front")
     Model("front").store(threshold=0)
     alone, both = targets(text, "-m", "front"), targets(text, "-m", "model", "--mode", "balanced")
-    doubt = Model().settings.threshold
+    doubt = Model("model").settings.threshold
     assert {a == b for a, b in zip(alone, both, strict=True) if a["confidence"] > doubt} == {True}
     assert alone != both
     assert "has no shortlist" in failure("annotate", CORPUS, "-m", "model", "--mode", "fast")

@@ -109,7 +109,15 @@ def test_a_wsd_instance_makes_a_right_and_a_wrong_pair_of_marked_texts(here):
         load_corpus(CorpusSpec(path="task", inventory="senses.tsv"), here), encoder
     )
     assert right == (
-        (101, *vocabulary.text("the"), 1, *vocabulary.text("money"), 2, 102),
+        (
+            101,
+            *vocabulary.text("the"),
+            *vocabulary.text("money money money"),
+            1,
+            *vocabulary.text("bank"),
+            2,
+            102,
+        ),
         (101, 1, *vocabulary.text("money or loan or cash"), 2, 102),
         True,
     )

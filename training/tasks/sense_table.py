@@ -93,6 +93,10 @@ class SenseTable(nn.Module):
             return
         self.load_state_dict({k: v for k, v in earlier.items() if "." in k}, strict=False)
         known = dict(zip(earlier["fingerprints"].tolist(), earlier["vectors"], strict=True))
+        # Only directions count, but the rates are meant for vectors of about unit length.
+        length = self.read(self.definitions).norm(dim=1).mean().clamp(min=1)
+        for weight in (*self.gloss.parameters(), *self.gloss_out.parameters()):
+            weight /= length
         read = self.read(self.definitions)
         for fingerprint, row in self.rows.items():
             if fingerprint in known:
