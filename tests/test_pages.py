@@ -27,12 +27,13 @@ def test_the_table_fits_the_terminal_and_loses_nothing(monkeypatch, columns):
     assert "".join(table.split()) == "".join(unwrapped.split())
 
 
-def test_a_filtered_table_shows_only_sentences_with_a_hit():
+def test_a_filtered_table_shows_only_sentences_with_a_hit(monkeypatch):
+    monkeypatch.delenv("COLUMNS", raising=False)
     text = write("a.txt", "A dog barked. The river was cold. It rained.")
     tagged = jsonl("a.jsonl", f"A [dog|{DOG}] barked.", f"The [river|river%1:17:00::] [ate|{EAT}].")
     for path in (text, tagged):
         lines = esc("annotate", path, "-f", "table", "--lemma", "river", *FAST).stdout.splitlines()
-        assert [line.split()[0] for line in lines if line[:3].strip()] == ["The", "river"]
+        assert [line.split()[:1] for line in lines] == [["The"], ["river"], []]
 
 
 def test_the_page_keeps_paragraphs_and_file_names():

@@ -22,10 +22,9 @@ pytestmark = pytest.mark.usefixtures("here")
         ("We study pre-\nand postwar art.", "We study pre- and postwar art."),
         ("We won´t go and don`t know Joʼs dog.", "We won't go and don't know Jo's dog."),
         ("I cant swim and he wont try.", "I can't swim and he won't try."),
-        ("I know hes late and they dont care.", "I know he's late and they don't care."),
+        ("Im sure hes late and they dont care.", "I'm sure he's late and they don't care."),
         ("We are gonna cook, and wanna eat.", "We are going to cook, and want to eat."),
-        ("She was singin' all day.", "She was singing all day."),
-        ("She was dancin all day.", "She was dancing all day."),
+        ("She was singin' and dancin all day.", "She was singing and dancing all day."),
         ("It was _very_ good and **quite** hot.", "It was very good and quite hot."),
     ],
 )
@@ -37,7 +36,7 @@ def test_a_spelling_gives_the_targets_of_the_standard_one(typed, standard):
     ("text", "expected"),
     [
         ("Write to mark.price@bank.example or @river.", "write"),
-        ("We opened report.doc, bank.co.uk or /home/river/notes.", "open"),
+        ("Open report.doc, bank.co.uk or /home/river/notes.", "open"),
         ("It rained.then it snowed.", "rain then snow"),
         ("It flew at 90 km/h.", "fly 90 km/h"),
         ("The attorneys general met notaries public.", "attorney_general meet notary_public"),

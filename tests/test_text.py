@@ -38,6 +38,7 @@ def sentences(*pieces, by_line=False):
         ("She has been reading it.", "read"),
         ("Did you see it? I don't know.", "see know"),
         ("She has a dog and is happy.", "have dog be happy"),
+        ("Is she reading? What is he eating? Is it a dog?", "read eat be dog"),
         ("He did the work.", "do work"),
         ("She found the key.", "find key"),
         ("Both mothers-in-law wore running shoes.", "mother-in-law wear running_shoe"),
@@ -53,7 +54,7 @@ def sentences(*pieces, by_line=False):
         ("THE DOG BARKED.", "dog bark"),
         ("Soviet leaders met a German.", "soviet leader meet german"),
         ("She sings at home.", "sing home"),
-        ("We sold toys, including 12 kites, in 1999.", "sell toy include 12 kite"),
+        ("We sold some toys, including 12 kites, in 1999.", "sell toy include 12 kite"),
     ],
 )
 def test_targets_found(text, expected):

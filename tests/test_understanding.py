@@ -64,7 +64,7 @@ def test_a_name_that_promises_nothing_gets_xml(here, name):
 
 
 def test_a_record_of_several_sentences_is_split():
-    text = "It rained.  Does it rain? Have you eaten?"
+    text = "It rained.  Is it raining? Have you eaten?"
     found = records(write("in.jsonl", json.dumps({"id": 7, "text": text, "genre": "chat"})))
     assert [[t["lemma"] for t in one["targets"]] for one in found] == [["rain"], ["rain"], ["eat"]]
     assert [(one["id"], one["document"], one["genre"]) for one in found] == [

@@ -21,7 +21,11 @@ class Heads:
     @classmethod
     def of_graph(cls, arrays: Arrays, graph: str) -> Heads:
         """In double precision, so that the other rows of a product cannot change an answer."""
-        own = {name.partition(".")[2]: one for name, one in arrays.items() if graph in name}
+        own = {
+            name.partition(".")[2]: one
+            for name, one in arrays.items()
+            if name.startswith(f"{graph}.")
+        }
         return cls({name: one.astype(np.float64) for name, one in own.items()})
 
     def hidden(self, inputs: Mapping[str, Matrix], before: Matrix, after: Matrix) -> Matrix:

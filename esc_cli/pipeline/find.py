@@ -12,6 +12,7 @@ from esc_cli.formats.reading import Reader
 from esc_cli.inventory.base import Inventory
 from esc_cli.pipeline.passages import Passage, passages
 from esc_cli.pipeline.selection import Selection
+from esc_cli.text.spelling import as_read, spelled_out
 
 if TYPE_CHECKING:
     from esc_cli.engine.loading import Tagger
@@ -39,7 +40,7 @@ class Find:
         return Finder(self.inventory)
 
     def __call__(self, window: Sequence[Passage], selection: Selection | None = None) -> None:
-        """Each passage that is read keeps its words' states, which the shortlist can use again."""
+        """The heads read standard spelling. A passage that has it keeps its words' states."""
         wanted = [
             passage
             for passage in window
@@ -47,11 +48,24 @@ class Find:
         ]
         if not wanted:
             return
+        from esc_cli.text.features import Words
+
         shortlist, heads = self._tagger()
-        outputs, each = shortlist.word_states([passage.words for passage in wanted])
-        for passage, states in zip(wanted, each, strict=True):
-            passage.states = states
-        self.finder([passage.sentences for passage in wanted], outputs, heads, self.analyses)
+        typed = [one.words for passage in wanted for one in passage.sentences]
+        spelled, places = zip(*map(spelled_out, typed), strict=True)
+        rest = iter(spelled)
+        read = [
+            [as_read(word) for _ in passage.sentences for word in next(rest)] for passage in wanted
+        ]
+        outputs, each = shortlist.word_states(read)
+        for passage, own, states in zip(wanted, read, each, strict=True):
+            passage.states = states if own == passage.words else None
+        words = Words(spelled)
+        hidden = heads.hidden({**outputs, "features": words.features()}, words.before, words.after)
+        if list(spelled) != typed:
+            pairs = zip(words.starts, places, strict=False)
+            hidden, words = hidden[[start + n for start, own in pairs for n in own]], Words(typed)
+        self.finder([passage.sentences for passage in wanted], words, hidden, heads, self.analyses)
 
     def each(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         waiting = passages(sentences, _PASSAGE_WORDS)

@@ -17,7 +17,7 @@ from esc_cli.inventory.base import ADJ, NOUN, PARTS_OF_SPEECH, Sense, normal_lem
 from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.morphology import base_forms
 from esc_cli.text.multiwords import Option
-from esc_cli.text.spelling import standard, usage
+from esc_cli.text.spelling import main_part, standard, usage
 
 _ENDINGS = [("ing",), ("ed",), ("s",), ("ly",), ("er", "est")]
 _ESTABLISHED = 15
@@ -25,7 +25,7 @@ _ESTABLISHED = 15
 
 # The first columns of a word's row are WordNet's counts for each part of speech, or -1.
 _COUNTS = len(PARTS_OF_SPEECH)
-CONTRACTION, PROPER, LOWER, _CAPITAL = range(_COUNTS, _COUNTS + 4)
+SILENT, PROPER, LOWER, _CAPITAL = range(_COUNTS, _COUNTS + 4)
 
 
 class _Word(NamedTuple):
@@ -91,17 +91,9 @@ def _is_individual(sense: Sense) -> bool:
     return bool(wordnet().related(sense.concept, "instance_of"))
 
 
-def _contraction(parts: tuple[str, ...]) -> int:
-    """0 for none, 1 for that of a verb, and 2 if it can only be an auxiliary, as in `gonna`."""
-    if len(parts) < 2:
-        return 0
-    main = parts[0].lower() in ("is", "are", "was", "were", "ai", "want")
-    return 1 + (parts[1] in ("to", "n't") and not main)
-
-
 @functools.lru_cache(maxsize=40_000)
 def _describe(parts: tuple[str, ...]) -> _Word:
-    word = parts[-1] if parts and parts[-1].startswith("'") else parts[0] if parts else "*"
+    word = parts[main_part(parts)] if parts else "*"
     form = normal_lemma(word)
     plain, english, capital = without_accents(form), wordnet(), word[:1].isupper()
     counts = usage(plain)
@@ -109,7 +101,7 @@ def _describe(parts: tuple[str, ...]) -> _Word:
     nouns = [sense for lemma in lemmas for sense in english.lookup(lemma, NOUN)]
     row = [
         *(counts.get(pos, -1) for pos in PARTS_OF_SPEECH),
-        _contraction(parts),
+        not parts,
         is_proper(nouns),
         word.islower(),
         capital,

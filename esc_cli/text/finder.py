@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -31,7 +31,7 @@ from esc_cli.text.language import is_foreign
 from esc_cli.text.lemmas import Lemmatiser
 from esc_cli.text.multiwords import PARTICLES, Multiwords, Option
 from esc_cli.text.spelling import plain
-from esc_cli.text.tagging import AUX, NAME, PARTICLE, PROPN, Tag, classify
+from esc_cli.text.tagging import AUX, NAME, PARTICLE, PROPN, Tag, classify, with_inversion
 
 _FILED_AS = {pos: pos for pos in PARTS_OF_SPEECH} | {PROPN: NOUN, NAME: NOUN, PARTICLE: ADV}
 
@@ -78,17 +78,16 @@ class Finder:
     def __call__(
         self,
         passages: Sequence[Sequence[Sentence]],
-        states: Mapping[str, Floats],
+        words: Words,
+        hidden: Floats,
         heads: Heads,
         analyse: bool,
     ) -> None:
-        """Give the sentences what they need. `states` have a row for each word.
+        """Give the sentences what they need. `hidden` has a row for each word.
 
         With `analyse`, each word gets a lemma and tag even where the input marks the targets.
         """
         sentences = list(itertools.chain.from_iterable(passages))
-        words = Words([sentence.words for sentence in sentences])
-        hidden = heads.hidden({**states, "features": words.features()}, words.before, words.after)
         tagged = self._tagged(sentences, words, heads.classes(hidden))
         options = [(n, option) for n, one in enumerate(tagged) for option in self._options(one)]
         places, rows = words.options(options)
@@ -105,8 +104,9 @@ class Finder:
         for passage in passages:
             acronyms = redefined([sentence.words for sentence in passage], self.inventory)
             for one in itertools.islice(remaining, len(passage)):
-                if one.sentence.needs:
-                    self._complete(one)
+                for target in one.sentence.targets if one.sentence.needs else ():
+                    if not (target.lemma and target.pos):
+                        self._complete(target, one)
                 if one.sentence.needs == "targets":
                     found += self._fill(one, acronyms)
                 elif one.sentence.needs and analyse:
@@ -125,7 +125,7 @@ class Finder:
         guessed, tagged = classify(words, logits), []
         for number, sentence in enumerate(sentences):
             place = slice(*words.starts[number : number + 2])
-            tags = guessed.tags[place]
+            tags = with_inversion(guessed.tags[place], words.forms[number])
             if sentence.analysis:
                 tags = tags_of(sentence.words, sentence.analysis, tags)
                 for index, name in enumerate(guessed.names[place]):
@@ -258,12 +258,7 @@ class Finder:
                 analysis[index] = one._replace(lemma=one.lemma or analysis[index].lemma)
         tagged.sentence.analysis = analysis
 
-    def _complete(self, tagged: _Tagged) -> None:
-        for target in tagged.sentence.targets:
-            if not (target.lemma and target.pos):
-                self._complete_target(target, tagged)
-
-    def _complete_target(self, target: Target, tagged: _Tagged) -> None:
+    def _complete(self, target: Target, tagged: _Tagged) -> None:
         """Find the lemma and part of speech of a target that a user has only marked."""
         text, spans = tagged.sentence.layout()
         form = normal_lemma(

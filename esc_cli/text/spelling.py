@@ -107,6 +107,21 @@ def standard(words: list[str]) -> list[tuple[str, ...]]:
     return spelled
 
 
+def spelled_out(words: list[str]) -> tuple[list[str], list[int]]:
+    """The words of edited prose, and which of them stands for each of `words`."""
+    spelled: list[str] = []
+    places = []
+    for word, parts in zip(words, standard(words), strict=True):
+        places.append(len(spelled) + main_part(parts) if parts else max(0, len(spelled) - 1))
+        spelled += parts if len(parts) != 1 else [word]
+    return spelled or words[:1], places
+
+
+def main_part(parts: tuple[str, ...]) -> int:
+    """Of a contraction, the verb."""
+    return int(len(parts) > 1 and parts[1].startswith("'"))
+
+
 def _drops_g(form: str) -> bool:
     """`login` does not, as that verb doubles its consonant."""
     if len(form) < 4 or not form.endswith("in") or is_word(form):

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esc_cli.engine.batching import Floats
-from esc_cli.inventory.base import NOUN, PARTS_OF_SPEECH, VERB
-from esc_cli.text.features import CONTRACTION, LOWER, PROPER, Words
+from esc_cli.inventory.base import ADJ, ADV, NOUN, PARTS_OF_SPEECH, VERB
+from esc_cli.text.features import LOWER, PROPER, SILENT, Words
+from esc_cli.text.morphology import base_forms
 
 PROPN, NAME, AUX, PARTICLE = "PROPN", "NAME", "AUX", "PRT"
 
@@ -40,17 +41,16 @@ class Classified(NamedTuple):
 
 _NOUN, _PROPN, _NAME, _FUNCTION = map(CLASSES.index, (NOUN, PROPN, NAME, FUNCTION_CLASSES[0]))
 _CONTENT = len(PARTS_OF_SPEECH)
-_RULED_OUT = ~np.array([np.isin(CLASSES, left) for left in (CLASSES, (VERB, AUX), (AUX,))])
-"""By each kind of contraction."""
 _DOUBT = np.array([1, 4, 2])
 """A missed target is lost, while a doubtful one shows in its confidence. So a name or a function
 word must be this many times as likely as a content word."""
+_SUBJECT = ("PRON", "DET", NOUN, PROPN, NAME)
 _TAGS = [Tag(name) for name in CLASSES]
 
 
 def classify(words: Words, logits: Floats) -> Classified:
     """First whether a word is a content word, a name or a function word, and then which."""
-    logits = logits - 1e3 * _RULED_OUT[words.rows[:, CONTRACTION].astype(np.intp)]
+    logits = logits + 1e3 * np.outer(words.rows[:, SILENT], np.array(CLASSES) == "PUNCT")
     chances = np.exp(logits - logits.max(1, keepdims=True))
     chances /= chances.sum(1, keepdims=True)
 
@@ -71,3 +71,20 @@ def classify(words: Words, logits: Floats) -> Classified:
     classes = np.choose(kinds, [best, np.full_like(best, _NAME), _FUNCTION + function.argmax(1)])
     names = chances[:, _NAME] >= chances[:, _PROPN]
     return Classified([_TAGS[one] for one in classes.tolist()], content.tolist(), names.tolist())
+
+
+def with_inversion(tags: list[Tag], forms: list[str]) -> list[Tag]:
+    """In a question, be, have or do is an auxiliary if a subject and another verb follow it.
+
+    The heads have seen too few questions to be sure of that.
+    """
+    tags = list(tags)
+    for index in range(len(tags) - 2) if "?" in forms[-2:] else ():
+        inverted = not index or tags[index - 1].pos not in _SUBJECT or forms[index - 1][:2] == "wh"
+        if inverted and tags[index].pos == VERB and tags[index + 1].pos in _SUBJECT:
+            rest = (tag.pos for tag in tags[index + 1 :] if tag.pos not in (*_SUBJECT, ADJ, ADV))
+            if next(rest, None) == VERB and {"be", "have", "do"} & {
+                *base_forms(forms[index], VERB)
+            }:
+                tags[index] = Tag(AUX)
+    return tags

@@ -96,7 +96,7 @@ class SenseTable(nn.Module):
         # Only directions count, but the rates are meant for vectors of about unit length.
         length = self.read(self.definitions).norm(dim=1).mean().clamp(min=1)
         for weight in (*self.gloss.parameters(), *self.gloss_out.parameters()):
-            weight /= length
+            weight.div_(length)
         read = self.read(self.definitions)
         for fingerprint, row in self.rows.items():
             if fingerprint in known:
