@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -24,7 +25,8 @@ from .bridge import Checkpoint, folder, reading
 from .calibration import calibrated
 from .data.corpus import Corpus, load_corpus
 from .data.spec import CorpusSpec
-from .finder import read_tagged, train_heads
+from .data.tagged_corpus import read_tagged
+from .finder.fitting import train_heads
 from .loop import Loop
 from .origin import averaged, starting_point, stored
 from .recipe import ANY_STAGE, BundleStage, Recipe, Stage
@@ -90,7 +92,7 @@ class Run:
         network, origin = starting_point(
             stage, self.recipe.card, self.library, saved.ranges if saved else None
         )
-        setup = Setup(network.to(self.device), origin, corpora, dev, self.library)
+        setup = Setup(network.to(self.device), origin, corpora, dev, self.library, self.data)
         task = TASKS[type(stage)](stage, setup)
         path.parent.mkdir(parents=True, exist_ok=True)
         if workers.rank() == 0:
@@ -145,9 +147,11 @@ class Run:
     def _add_finder(self, name: str, stage: BundleStage, model: Model) -> None:
         if not stage.finder:
             return
+        words = model.network("shortlist").encoding.passage_words
+        marked = [spec for spec in stage.dev if spec.source == "corpus" and not spec.inventory]
         tagged, dev = (
-            read_tagged(stage.finder, self.data, False),
-            read_tagged(stage.dev, self.data, True),
+            list(chain(*read_tagged(specs, self.data, dev, words, self.library.cache)))
+            for specs, dev in ((stage.finder, False), (marked, True))
         )
         shortlists = {
             graph: load_shortlist(model, self.library.hardware, early=graph == "exit")

@@ -85,7 +85,7 @@ class Library:
                 return folder.open_graph(built(network, adapters), "shortlist", "cpu")
             return networks.rebuild(checkpoint).to(self.device).runner()
 
-        return self._frozen.setdefault(name, CachedStates(_lazy(load), self._cache(name)))
+        return self._frozen.setdefault(name, CachedStates(_lazy(load), self.cache(name)))
 
     def shortlist(self, name: str) -> Shortlist:
         shortlist = self.decider(name).shortlist
@@ -108,11 +108,11 @@ class Library:
         """The decider of a model or checkpoint, with what its networks compute kept on disk."""
         parts = _network_names(source)
         if decider.shortlist and not isinstance(decider.shortlist.runner, CachedStates):
-            cache = self._cache(parts["shortlist"])
+            cache = self.cache(parts["shortlist"])
             decider.shortlist.runner = CachedStates(decider.shortlist.runner, cache)
             decider.shortlist.exit = None
         if decider.escher:
-            decider.escher = CachedLogits(decider.escher, self._cache(parts["escher"]))
+            decider.escher = CachedLogits(decider.escher, self.cache(parts["escher"]))
         return decider
 
     def _open(self, name: str) -> Decider:
@@ -130,7 +130,7 @@ class Library:
     def hardware(self) -> Hardware:
         return Hardware("cpu" if self.device.type == "cpu" else "auto", torch.get_num_threads())
 
-    def _cache(self, name: str) -> ArrayCache:
+    def cache(self, name: str) -> ArrayCache:
         return ArrayCache(self.output / "cache" / f"{name}.sqlite")
 
 

@@ -16,6 +16,7 @@ from esc_cli.text.spelling import as_read, spelled_out
 
 if TYPE_CHECKING:
     from esc_cli.engine.loading import Tagger
+    from esc_cli.engine.settings import Mode
     from esc_cli.text.finder import Finder
 
 _AT_ONCE = 64
@@ -27,7 +28,7 @@ class Find:
     """The `tagger`, by default the shipped one, loads with the first sentence that needs it."""
 
     def __init__(self, inventory: Inventory, tagger: Callable[[], Tagger] | None = None) -> None:
-        self.inventory, self._tagger = inventory, tagger or _shipped
+        self.inventory, self._tagger = inventory, tagger or shipped_tagger
         self.analyses = False
         """Whether the words around targets that JSONL or a table marks get lemmas and tags too."""
         self.skips = True
@@ -85,11 +86,11 @@ class Find:
 
 
 @functools.cache
-def _shipped() -> Tagger:
+def shipped_tagger(mode: Mode | None = None) -> Tagger:
     from esc_cli.engine.loading import Hardware, load_engine
     from esc_cli.engine.model import Model
 
-    return load_engine(Model(), None, Hardware("cpu", threads=1)).tagger()
+    return load_engine(Model(), mode, Hardware("cpu", threads=1)).tagger()
 
 
 def sentences_with_targets(path: str, inventory: Inventory) -> Iterator[Sentence]:

@@ -16,8 +16,8 @@ from esc_cli.formats.reading import Reader
 from esc_cli.formats.wic import Pair, gold_beside, read_pairs
 from esc_cli.inventory.base import Inventory, Sense
 from esc_cli.inventory.opening import open_inventory
-from esc_cli.pipeline.find import Find
-from esc_cli.pipeline.passages import passages
+from esc_cli.pipeline.find import Find, shipped_tagger
+from esc_cli.pipeline.passages import Passage, passages
 
 from .from_inventory import SOURCES
 from .labels import Example, Label
@@ -65,17 +65,19 @@ def _inventory(path: Path | None) -> Inventory:
     return open_inventory(path)
 
 
+def _inventory_of(spec: CorpusSpec, data: Path) -> Inventory:
+    return _inventory((data / spec.inventory).absolute() if spec.inventory else None)
+
+
 def load_corpus(spec: CorpusSpec, data: Path, dev: bool = False, passage_words: int = 0) -> Corpus:
     """Words with one sense are left out, since there is nothing to learn or decide."""
-    inventory = _inventory((data / spec.inventory).absolute() if spec.inventory else None)
+    inventory = _inventory_of(spec, data)
     rng = random.Random(0)  # Runs that differ in their seeds still share their data.
     examples: Iterable[Example]
     if spec.source in SOURCES:
         examples = SOURCES[spec.source](inventory)
     elif spec.path is None:
         raise EscError(f"a corpus of source {spec.source!r} needs a path")
-    elif spec.source == "tags":
-        raise EscError(f"{spec.path} has only tags, which only a bundle's `finder` can use")
     elif spec.source == "wic":
         pairs = read_pairs(str(data / spec.path), str(data / (spec.gold or gold_beside(spec.path))))
         return Corpus(
@@ -118,9 +120,8 @@ def _from_files(
     labelled = spec.source == "corpus"
     path = _path(spec, data)
     keys = (read_answers(str(data / spec.gold)) if spec.gold else gold_of(path)) if labelled else {}
-    every = list(passages(sentences_of(spec, data, dev), passage_words))
-    chosen = varied(every, inventory, spec.words) if spec.words else every
-    find = Find(inventory)
+    chosen = passages_of(spec, data, dev, passage_words)
+    find = Find(inventory, functools.partial(shipped_tagger, "fast"))
     for start in range(0, len(chosen), _AT_ONCE):
         find(part := chosen[start : start + _AT_ONCE])
         for passage in part:
@@ -151,6 +152,11 @@ def _path(spec: CorpusSpec, data: Path) -> str:
     stem = data / str(spec.path)
     spellings = (Path(f"{stem}{ending}") for ending in ("", ".data.xml", ".data.xml.gz"))
     return str(next(filter(Path.is_file, spellings), stem))
+
+
+def passages_of(spec: CorpusSpec, data: Path, dev: bool, passage_words: int) -> list[Passage]:
+    every = list(passages(sentences_of(spec, data, dev), passage_words))
+    return varied(every, _inventory_of(spec, data), spec.words) if spec.words else every
 
 
 def sentences_of(spec: CorpusSpec, data: Path, dev: bool) -> Iterator[Sentence]:

@@ -17,9 +17,7 @@ class CorpusSpec(Strict, kw_only=True, frozen=True):
     """A source of labelled targets."""
 
     path: str | None = None
-    source: Literal["corpus", "examples", "definitions", "glosses", "unlabelled", "wic", "tags"] = (
-        "corpus"
-    )
+    source: Literal["corpus", "examples", "definitions", "glosses", "unlabelled", "wic"] = "corpus"
     gold: str | None = None
     """The answers, where they are not beside the corpus under the usual name."""
     inventory: str | None = None
@@ -37,3 +35,5 @@ class CorpusSpec(Strict, kw_only=True, frozen=True):
     """Also find targets among the words that it leaves unmarked, for a teacher to label."""
     words: Count | None = None
     """Of an unlabelled text, only so many: the passages that show the most different words."""
+    parser: str | None = None
+    """The spaCy pipeline that labels an unlabelled text for the finder."""

@@ -6,19 +6,16 @@ import random
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from esc_cli.document import Sentence, Target
-from esc_cli.errors import InputError
 from esc_cli.inventory.base import ADJ, ADV, NOUN, VERB, normal_lemma
 from esc_cli.inventory.wordnet import wordnet
-from esc_cli.io.source import Source
 from esc_cli.text.features import is_proper
-from esc_cli.text.given_tags import universal
 from esc_cli.text.morphology import base_forms
-from esc_cli.text.spelling import is_word
 from esc_cli.text.tagging import AUX, CLASSES, FUNCTION_CLASSES, NAME, PROPN
 from esc_cli.text.tokens import words_around
+
+from .parsing import Parsed
 
 Classes = frozenset[str]
 """A label often leaves several open."""
@@ -31,7 +28,7 @@ _AUXILIARIES = frozenset("be have do 's 're 'm 've 'd".split())
 _MODALS = frozenset("will would can could may might must shall should 'll ca wo cannot".split())
 # Taggers take these for the nouns or adverbs that they are spelled like.
 _PRONOUNS = frozenset("mine yours his hers ours theirs i me us he it who".split())
-_PREPOSITIONS = [
+PREPOSITIONS = [
     phrase.split("_")
     for phrase in """according_to ahead_of apart_from as_for aside_from because_of by_means_of
     by_virtue_of contrary_to depending_on due_to except_for in_addition_to in_case_of in_front_of
@@ -40,19 +37,6 @@ _PREPOSITIONS = [
     with_regard_to with_respect_to""".split()
 ]
 _SIMPLE_PREPOSITIONS = ("despite", "after", "during", "without")
-# WordNet files many participles, numbers and determiners as adjectives.
-_PENN = {
-    "NNP NNPS": [PROPN, NAME],
-    "VBN": [VERB, ADJ],
-    "VBG": [VERB, ADJ, NOUN],
-    "JJ JJR JJS": [ADJ, ADV],
-    "RB RBR RBS": [ADV, "PART"],
-    "CD": ["NUM", ADJ, NOUN],
-    "DT PDT": ["DET", ADJ],
-    "IN": ["ADP", "SCONJ"],
-    "RP": ["ADP", ADV],
-}
-_OF_PENN = {tag: frozenset(classes) for tags, classes in _PENN.items() for tag in tags.split()}
 
 
 @dataclass
@@ -65,6 +49,7 @@ class Tagged:
     """The parts of speech in which all that has a sense is marked."""
     fixed: list[tuple[str, ...]] = field(default_factory=list)
     """Its phrases that act as one function word, such as `in spite of`."""
+    parse: list[Parsed] = field(default_factory=list)
 
 
 def is_name(target: Target, word: str) -> bool:
@@ -81,7 +66,7 @@ def from_senses(sentences: Sequence[Sentence]) -> Iterator[Tagged]:
         pieces, places = words_around(text, spans)
         words = [text[start:end] for start, end in pieces]
         complete = ANY if sentence.document in whole else frozenset([VERB])
-        tagged = Tagged(_raw(sentence.id, words, sentence.document), [], complete=complete)
+        tagged = Tagged(raw(sentence.id, words, sentence.document), [], complete=complete)
         marked = {index: one for one in sentence.targets for index in range(one.first, one.stop)}
         tags = [one.pos for one in sentence.analysed() or ()] or [""] * len(places)
         for index, (first, stop) in enumerate(places):
@@ -125,7 +110,7 @@ def _unmarked(words: list[str], tag: str, complete: Classes, before_verb: bool) 
     form = words[0].lower()
     if not any(map(str.isalnum, "".join(words))):
         return frozenset(["PUNCT", "X", "PART", "CCONJ"])
-    if len(words) == 1 and tag == VERB and (form in _MODALS or _is_auxiliary(form)):
+    if len(words) == 1 and tag == VERB and (form in _MODALS or is_auxiliary(form)):
         return frozenset([AUX])
     if len(words) == 2 and words[1] == "to" and before_verb:
         return FUNCTION
@@ -138,7 +123,7 @@ def _unmarked(words: list[str], tag: str, complete: Classes, before_verb: bool) 
     return FUNCTION | {tag} | ({NAME, PROPN} if words[0][:1].isupper() else set())
 
 
-def _is_auxiliary(form: str) -> bool:
+def is_auxiliary(form: str) -> bool:
     return not _AUXILIARIES.isdisjoint(base_forms(form, VERB))
 
 
@@ -152,65 +137,14 @@ def with_complex_prepositions(tagged: Sequence[Tagged]) -> Iterator[Tagged]:
         words = one.sentence.words
         places = [n for n, word in enumerate(words) if word.lower() in _SIMPLE_PREPOSITIONS]
         if places and one.classes[place := places[0]] <= FUNCTION:
-            first, *rest = rng.choice(_PREPOSITIONS)
+            first, *rest = rng.choice(PREPOSITIONS)
             phrase = [first.capitalize() if words[place].istitle() else first, *rest]
             classes = [frozenset(["ADP"])] * len(phrase)
             yield Tagged(
-                _raw(one.sentence.id, [*words[:place], *phrase, *words[place + 1 :]], ""),
+                raw(one.sentence.id, [*words[:place], *phrase, *words[place + 1 :]], ""),
                 [*one.classes[:place], *classes, *one.classes[place + 1 :]],
             )
 
 
-def from_tags(path: Path, fixed: set[tuple[str, ...]]) -> Iterator[Tagged]:
-    """A sentence on each line, as `word_TAG` with Penn tags; `# newdoc` starts a document."""
-    document = path.name
-    for number, line in Source(str(path)).filled_lines():
-        if line.startswith("# newdoc"):
-            document = line
-            continue
-        pairs = re.findall(r"(\S+)_(\S+)", line)
-        if not pairs and number == 1:
-            raise InputError(str(path), number, "expected words as word_TAG")
-        words = [word for word, _ in pairs]
-        classes = [_of_penn(word.lower(), tag) for word, tag in pairs]
-        forms = [word.lower() for word in words]
-        for index in _doubtful_names(words, [tag for _, tag in pairs]):
-            classes[index] = ANY
-        for size in (2, 3):
-            for first in range(len(words) - size + 1):
-                if tuple(forms[first : first + size]) in fixed:
-                    for index in range(first, first + size):
-                        classes[index] |= FUNCTION if classes[index] - FUNCTION else set()
-        if words:
-            yield Tagged(_raw(str(number), words, document), classes)
-
-
-def _doubtful_names(words: list[str], tags: list[str]) -> Iterator[int]:
-    """Taggers take a common word for a name wherever a capital has another reason."""
-    heading = not any(word.islower() and len(word) > 3 for word in words)
-    for index, (word, tag) in enumerate(zip(words, tags, strict=True)):
-        first = not index or not (words[index - 1][-1].isalnum() or words[index - 1] == ",")
-        alone = first and "NNP" not in tags[index + 1 : index + 2]
-        if (
-            tag.startswith("NNP")
-            and (alone or heading or not word.istitle())
-            and is_word(word.lower())
-        ):
-            yield index
-
-
-def _of_penn(form: str, tag: str) -> Classes:
-    if form in _PRONOUNS and tag.startswith("NN"):
-        return ANY
-    if tag.startswith("VB") and _is_auxiliary(form):
-        return frozenset([VERB, AUX])
-    if tag.startswith("NN") and not any(
-        wordnet().lookup(one, NOUN) for one in base_forms(form, NOUN)
-    ):
-        return _OF_PENN.get(tag) or frozenset([NOUN, "PRON", "X"])
-    classes = _OF_PENN.get(tag) or ANY & {universal(tag) or ""} or ANY
-    return classes | {PROPN} if NOUN in classes else classes
-
-
-def _raw(name: str, words: list[str], document: str) -> Sentence:
+def raw(name: str, words: list[str], document: str) -> Sentence:
     return Sentence(name, words, [], document, needs="targets")

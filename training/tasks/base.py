@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Annotated, Generic, Literal, Protocol, TypeVar
 
 import torch
@@ -137,6 +138,7 @@ class Setup:
     dev: list[Corpus]
     library: Library
     """Opens other stages and models by name."""
+    data: Path
 
 
 class Task(ABC, Generic[Item]):

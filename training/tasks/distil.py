@@ -20,7 +20,9 @@ from esc_cli.engine.shortlist import ShortlistEncoder, gloss_means, target_means
 from ..bridge import Checkpoint, networks
 from ..data.corpus import Corpus
 from ..data.labels import Example, Label, bare
-from ..data.spec import Count, Positive, Share
+from ..data.spec import CorpusSpec, Count, Positive, Share
+from ..data.tagged_corpus import read_tagged
+from ..finder.joint import JointHeads, TaggedInput
 from .base import Setup
 from .labelled import LabelledStage, LabelledTask
 from .loss import Answer, choice_loss
@@ -44,6 +46,9 @@ class DistilStage(LabelledStage, kw_only=True, frozen=True, tag="distil"):
     """Weight of the distance from where the teachers place a target or a definition."""
     exit_weight: float = 0.5
     bare_glosses: Share = 0.5
+    finder: tuple[CorpusSpec, ...] = ()
+    """Its states also learn to serve the heads that find targets, on these."""
+    finder_weight: float = 0.6
 
     @property
     def keeps_encoding(self) -> bool:
@@ -61,6 +66,7 @@ class DistilItem:
     labels: list[Label]
     answers: list[Answer]
     gloss: Floats | None = None
+    tagged: TaggedInput | None = None
 
     @property
     def length(self) -> int:
@@ -85,6 +91,12 @@ class DistilTask(LabelledTask[DistilItem]):
             for corpus in setup.corpora
             for label in (corpus.labels() if corpus.natural else ())
         )
+        self.heads: JointHeads | None = None
+        if stage.finder:
+            words, cache = self.encoder.encoding.passage_words, setup.library.cache
+            tagged = read_tagged(stage.finder, setup.data, False, words, cache)
+            self.heads = JointHeads(tagged, self.encoder, self.network.width)
+            self.model["heads"] = self.heads.to(self.network.device)
 
     def begin(self) -> None:
         """Fit the projections to the encoder as it is."""
@@ -115,8 +127,8 @@ class DistilTask(LabelledTask[DistilItem]):
         self.space.fit("gloss", read, torch.from_numpy(self.teachers.gloss_vectors(senses)))
 
     def optimizers(self) -> list[torch.optim.Optimizer]:
-        heads = torch.optim.AdamW(self.space.parameters(), self.stage.head_rate, fused=True)
-        return [*super().optimizers(), heads]
+        space = torch.optim.AdamW(self.space.parameters(), self.stage.head_rate, fused=True)
+        return [*super().optimizers(), space, *([self.heads.optimizer()] if self.heads else [])]
 
     def checkpoint(self) -> Checkpoint:
         return replace(super().checkpoint(), space=self.space.arrays())
@@ -131,12 +143,22 @@ class DistilTask(LabelledTask[DistilItem]):
         items = []
         for example in examples:
             for tokens, asked in self.encoder.readings([label.question for label in example]):
+                tagged = self.heads.inputs.get(tuple(tokens.ids)) if self.heads else None
                 tokens = with_gaps(tokens, self.stage.word_dropout, self.vocabulary, rng)
                 labels = [example[index] for index in asked]
-                items.append(
-                    DistilItem(tokens, labels, [self._answer(corpus, one) for one in labels])
-                )
+                answers = [self._answer(corpus, one) for one in labels]
+                items.append(DistilItem(tokens, labels, answers, tagged=tagged))
         return items
+
+    def batches(self, items: list[DistilItem], rng: random.Random) -> list[list[DistilItem]]:
+        """The finder's passages that have no targets are read for its heads alone."""
+        shared = {id(item.tagged) for item in items}
+        others = [
+            DistilItem(Tokens(list(ids), []), [], [], tagged=one)
+            for ids, one in (self.heads.inputs.items() if self.heads else ())
+            if id(one) not in shared
+        ]
+        return super().batches(items + others, rng)
 
     def _definitions(self, labels: list[Label], rng: random.Random) -> list[DistilItem]:
         """The student also learns to do without the synonyms that its teachers saw."""
@@ -179,4 +201,8 @@ class DistilTask(LabelledTask[DistilItem]):
             read = space.glosses(means[len(labels) :].reshape(len(glosses), -1))
             distance = (1 - (read * space.projected(glosses)).sum(1)).sum()
             loss = loss + _GLOSS_WEIGHT * stage.vector_weight * distance
+        if self.heads:
+            tagged = [item.tagged for item in items]
+            found = self.heads.loss(tagged, batch, states, early, stage.exit_weight)
+            loss = loss + stage.finder_weight * found
         return loss * 6 / stage.batch_tokens
