@@ -43,7 +43,9 @@ def task_of(here, encoder, *specs, **values):
     stage = EscherStage(encoder=str(encoder), corpora=specs, **values)
     corpora = [load_corpus(spec, here) for spec in specs]
     library = Library(here, torch.device("cpu"))
-    return EscherTask(stage, Setup(*starting_point(stage, Card(), library), corpora, [], library, Path()))
+    return EscherTask(
+        stage, Setup(*starting_point(stage, Card(), library), corpora, [], library, Path())
+    )
 
 
 def test_inventories_alternate_and_the_smaller_is_oversampled(here, encoders):

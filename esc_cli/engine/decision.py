@@ -35,15 +35,19 @@ class Evidence:
     """A column for each of `Weights`."""
     known: Mask
     """The model was trained on this word's inventory."""
+    bars: Floats
+    """Its question's, from `SenseSpace.bars`."""
 
     def select(self, chosen: Mask) -> Evidence:
         sizes = self.ragged.sum(chosen.astype(np.intp))
-        return Evidence(Ragged(sizes[sizes > 0]), self.features[chosen], self.known[chosen])
+        kept = self.features[chosen], self.known[chosen], self.bars[chosen]
+        return Evidence(Ragged(sizes[sizes > 0]), *kept)
 
     def fit_features(self) -> Floats:
         """A row for each question, and a column for each of `Fit`."""
         best = self.ragged.max(self.features[:, SHORTLIST])
-        return np.column_stack([np.ones_like(best), best, np.log(self.ragged.sizes)])
+        bars = self.bars[self.ragged.starts]
+        return np.column_stack([np.ones_like(best), best, np.log(self.ragged.sizes), bars])
 
 
 def leading(ragged: Ragged, probabilities: Floats, most: int) -> Mask:
@@ -97,12 +101,17 @@ class Decider:
         case = np.array([letter_case(question) for question in questions])[ragged.rows]
         features = np.zeros((len(words), len(Weights.__struct_fields__)))
         features[:, PRIOR], features[:, CASE] = prior, np.minimum(case * capital, 0)
-        scorer = self.shortlist or self.escher
-        assert scorer is not None
-        features[:, SHORTLIST if self.shortlist else ESCHER] = scorer(questions)
+        bars = np.zeros(len(questions))
+        if self.shortlist:
+            vectors = self.shortlist.target_vectors(questions)
+            features[:, SHORTLIST] = self.shortlist.scores(questions, vectors)
+            bars = self.shortlist.space.bars(vectors)
+        else:
+            assert self.escher is not None
+            features[:, ESCHER] = self.escher(questions)
         if self.shipped:
             features[:, SHIPPED] = self.shipped(questions)
-        return Evidence(ragged, features, known > 0)
+        return Evidence(ragged, features, known > 0, bars[ragged.rows])
 
     @property
     def passage_words(self) -> int:

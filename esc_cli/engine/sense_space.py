@@ -18,9 +18,9 @@ Arrays = Mapping[str, NDArray[Any]]
 class SenseSpace:
     """Projections from encoder states, and a learned vector for each sense known from training.
 
-    `arrays` has the linear layers `target`, `gloss`, `gloss_in` and `gloss_out`, maybe `exit` and
-    `reduce`, and `vectors` in the order of the sorted `fingerprints`. If it is empty, states are
-    compared as they are.
+    `arrays` has the linear layers `target`, `gloss`, `gloss_in` and `gloss_out`, maybe `exit`,
+    `reduce`, `bar_in` and `bar_out`, and `vectors` in the order of the sorted `fingerprints`. If it
+    is empty, states are compared as they are.
     """
 
     def __init__(self, arrays: Arrays) -> None:
@@ -40,6 +40,12 @@ class SenseSpace:
             return means
         hidden = np.maximum(self._linear("gloss_in", means), 0)
         return unit(self._linear("gloss", means) + self._linear("gloss_out", hidden))
+
+    def bars(self, targets: Floats) -> Floats:
+        """How high a sense must score to fit each target, on a scale that calibration sets."""
+        if "bar_in.weight" not in self.arrays:
+            return np.zeros(len(targets))
+        return self._linear("bar_out", np.maximum(self._linear("bar_in", targets), 0))[:, 0]
 
     def learned(self, rows: NDArray[np.intp]) -> Floats:
         return unit(self.arrays["vectors"][rows].astype(np.float32))

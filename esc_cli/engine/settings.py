@@ -95,6 +95,8 @@ class Fit(Strict, kw_only=True, frozen=True):
     """The shortlist's highest logit."""
     size: float = 0.0
     """The log of the number of candidates."""
+    bar: float = 0.0
+    """How high a sense must score for this target, if the shortlist has learned that."""
 
 
 class Calibration(Strict, kw_only=True, frozen=True):

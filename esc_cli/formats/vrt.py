@@ -6,7 +6,6 @@ import html
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from xml.sax.saxutils import escape
 
 from esc_cli import limits
 from esc_cli.document import Analysis, Item, Markup, Pause, Sentence, Target
@@ -191,6 +190,10 @@ class _Reader:
         yield sentence
 
 
+def _escaped(text: str) -> str:
+    return html.escape(text, quote=False)
+
+
 def _unescaped(text: str) -> str:
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
 
@@ -302,11 +305,11 @@ class VrtWriter(Writer):
         )
         cells = [ours.pop("Sense", None), ours.pop("SenseConfidence", None)]
         cells += [entry.synset, entry.supersense, entry.nltk] if entry else [None] * 3
-        return [*map(_cell, cells), escape("|".join(misc.spell(theirs | ours))) or "_"]
+        return [*map(_cell, cells), _escaped("|".join(misc.spell(theirs | ours))) or "_"]
 
 
 def _cell(value: str | None) -> str:
-    return escape(" ".join((value or "").split())) or "_"
+    return _escaped(" ".join((value or "").split())) or "_"
 
 
 def _tag_line(name: str, attributes: dict[str, str]) -> str:

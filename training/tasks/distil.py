@@ -29,9 +29,12 @@ from .loss import Answer, choice_loss
 from .shortlist import with_gaps
 from .student_space import StudentSpace
 from .table_head import listed_senses
+from .withholding import Bar
 
 _FIRST_FIT = 600
 """The passages, and a tenth of the definitions, by which the projections are first fitted."""
+_BAR_RATE, _BAR_WEIGHT = 5e-3, 0.05
+"""Its gradient is kept small, as it is clipped together with the encoder's."""
 _GLOSS_WEIGHT = 3.0
 """A definition costs the tokens of about this many targets."""
 
@@ -86,6 +89,7 @@ class DistilTask(LabelledTask[DistilItem]):
             self.senses, vectors, stage.dimensions, self.network.width, self.encoder.encoding
         )
         self.model["space"] = self.space.to(self.network.device)
+        self.bar = self.model["bar"] = Bar(len(self.space.axes)).to(self.network.device)
         self._uses = Counter(
             label.question.senses[0].id
             for corpus in setup.corpora
@@ -128,10 +132,17 @@ class DistilTask(LabelledTask[DistilItem]):
 
     def optimizers(self) -> list[torch.optim.Optimizer]:
         space = torch.optim.AdamW(self.space.parameters(), self.stage.head_rate, fused=True)
-        return [*super().optimizers(), space, *([self.heads.optimizer()] if self.heads else [])]
+        bar = torch.optim.AdamW(self.bar.parameters(), _BAR_RATE, fused=True)
+        return [
+            *super().optimizers(),
+            space,
+            bar,
+            *([self.heads.optimizer()] if self.heads else []),
+        ]
 
     def checkpoint(self) -> Checkpoint:
-        return replace(super().checkpoint(), space=self.space.arrays())
+        bar = {name: value.cpu() for name, value in self.bar.layers.state_dict().items()}
+        return replace(super().checkpoint(), space=self.space.arrays() | bar)
 
     def items(
         self, corpus: Corpus, examples: list[Example], rng: random.Random
@@ -197,6 +208,7 @@ class DistilTask(LabelledTask[DistilItem]):
                 loss = loss + share * (
                     choice_loss(logits, answers) + stage.vector_weight * distance
                 )
+                loss = loss + _BAR_WEIGHT * share * self.bar.loss(vectors, logits, labels)
         if glosses := [item.gloss for item in items if item.gloss is not None]:
             read = space.glosses(means[len(labels) :].reshape(len(glosses), -1))
             distance = (1 - (read * space.projected(glosses)).sum(1)).sum()

@@ -124,7 +124,8 @@ class TableHead:
         ]
 
     def space(self) -> dict[str, Tensor]:
-        return self.table.space(self.earlier) | self._reduce
+        bar = {name: one for name, one in self.earlier.items() if name.startswith("bar_")}
+        return self.table.space(self.earlier) | self._reduce | bar
 
     def rows(self, label: Label) -> list[int]:
         return [self.table.rows[sense.fingerprint] for sense in label.question.senses]
