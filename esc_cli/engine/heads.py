@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from esc_cli.engine.batching import Floats
 from esc_cli.engine.sense_space import Arrays
+
+if TYPE_CHECKING:
+    from esc_cli.text.features import Words
 
 Matrix = Any
 """NumPy's in annotation, and torch's in training."""
@@ -20,13 +25,18 @@ class Heads:
 
     @classmethod
     def of_graph(cls, arrays: Arrays, graph: str) -> Heads:
-        """In double precision, so that the other rows of a product cannot change an answer."""
-        own = {
-            name.partition(".")[2]: one
-            for name, one in arrays.items()
-            if name.startswith(f"{graph}.")
-        }
-        return cls({name: one.astype(np.float64) for name, one in own.items()})
+        own = (name for name in arrays if name.startswith(f"{graph}."))
+        return cls({name.partition(".")[2]: arrays[name] for name in own})
+
+    def read(self, inputs: Mapping[str, Floats], words: Words, sizes: Iterable[int]) -> Floats:
+        """`hidden`, for passages of these sizes. No other passage can change a word's answer:
+        each has products of its own here, and the later ones are in double precision."""
+        parts = []
+        for start, stop in itertools.pairwise(itertools.accumulate(sizes, initial=0)):
+            own = {name: one[start:stop].astype(np.float32) for name, one in inputs.items()}
+            before, after = words.before[start:stop] - start, words.after[start:stop] - start
+            parts.append(self.hidden(own, before, after))
+        return np.concatenate(parts, dtype=np.float64)
 
     def hidden(self, inputs: Mapping[str, Matrix], before: Matrix, after: Matrix) -> Matrix:
         """A row for each word. `before` and `after` index its neighbours."""

@@ -62,7 +62,7 @@ class Find:
         for passage, own, states in zip(wanted, read, each, strict=True):
             passage.states = states if own == passage.words else None
         words = Words(spelled)
-        hidden = heads.hidden({**outputs, "features": words.features()}, words.before, words.after)
+        hidden = heads.read({**outputs, "features": words.features()}, words, map(len, read))
         if list(spelled) != typed:
             pairs = zip(words.starts, places, strict=False)
             hidden, words = hidden[[start + n for start, own in pairs for n in own]], Words(typed)

@@ -5,8 +5,6 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,45 +23,19 @@ from esc_cli.inventory.base import (
 )
 from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.acronyms import redefined
+from esc_cli.text.choosing import RUNNER_UP, Reading, Tagged, choose
 from esc_cli.text.features import Words, option_features
 from esc_cli.text.given_tags import tags_of
 from esc_cli.text.language import is_foreign
 from esc_cli.text.lemmas import Lemmatiser
-from esc_cli.text.multiwords import PARTICLES, Multiwords, Option
+from esc_cli.text.multiwords import Multiwords, Option
 from esc_cli.text.spelling import plain
 from esc_cli.text.tagging import AUX, NAME, PARTICLE, PROPN, Tag, classify, with_inversion
 
 _FILED_AS = {pos: pos for pos in PARTS_OF_SPEECH} | {PROPN: NOUN, NAME: NOUN, PARTICLE: ADV}
 
-_UNIT = dict.fromkeys(PARTS_OF_SPEECH, 0.8) | {NOUN: 0.7}
-"""How likely a phrase must be, since a wrong one costs all its words."""
-_PHRASAL_VERB = 0.5
-"""The same for a verb with a particle, which has only one content word."""
-_RUNNER_UP = 0.1
-"""Another class or lemma must be this likely to be tried."""
 _EVIDENT = 3.5
 """Added to the log odds of a phrase for evidence that the heads' training had too little of."""
-
-
-class _Reading(NamedTuple):
-    """The lemmas that a word may have in its class, and how likely that class is."""
-
-    lemmas: tuple[str, ...]
-    pos: str
-    probability: float
-
-
-@dataclass(slots=True)
-class _Tagged:
-    sentence: Sentence
-    forms: list[str]
-    tags: list[Tag]
-    probabilities: list[list[float]]
-    """Of each word's being in each of `PARTS_OF_SPEECH`."""
-    readings: dict[int, _Reading] = field(default_factory=dict)
-    phrases: list[tuple[Option, float]] = field(default_factory=list)
-    lemmas: dict[int, dict[str, float]] = field(default_factory=dict)
-    """How likely each is, for the words that may have several."""
 
 
 class Finder:
@@ -121,7 +93,7 @@ class Finder:
         single = itertools.chain.from_iterable(map(self.lemmatiser.in_any_class, forms))
         return {*single, *(option.lemma for option in self.multiwords.options(forms))}
 
-    def _tagged(self, sentences: list[Sentence], words: Words, logits: Floats) -> list[_Tagged]:
+    def _tagged(self, sentences: list[Sentence], words: Words, logits: Floats) -> list[Tagged]:
         guessed, tagged = classify(words, logits), []
         for number, sentence in enumerate(sentences):
             place = slice(*words.starts[number : number + 2])
@@ -131,10 +103,10 @@ class Finder:
                 for index, name in enumerate(guessed.names[place]):
                     if name and tags[index].given and tags[index].pos == PROPN:
                         tags[index] = tags[index]._replace(pos=NAME)
-            tagged.append(_Tagged(sentence, words.forms[number], tags, guessed.content[place]))
+            tagged.append(Tagged(sentence, words.forms[number], tags, guessed.content[place]))
         return tagged
 
-    def _options(self, tagged: _Tagged) -> list[Option]:
+    def _options(self, tagged: Tagged) -> list[Option]:
         """Read the single words, and list what the heads have still to decide."""
         if tagged.sentence.needs != "targets":
             return []
@@ -149,22 +121,22 @@ class Finder:
                     options += (Option(one, pos, index, index + 1, index) for one in reading.lemmas)
         return options
 
-    def _reading(self, tagged: _Tagged, index: int) -> _Reading | None:
+    def _reading(self, tagged: Tagged, index: int) -> Reading | None:
         form, tag, chances = tagged.forms[index], tagged.tags[index], tagged.probabilities[index]
         pos = _FILED_AS[tag.pos]
         lemmas = self.lemmatiser.of(form, pos, tag.lemma)
         if tag.pos == NAME:
-            return _Reading(lemmas, pos, 1.0) if self._is_own_name(lemmas, tagged, index) else None
+            return Reading(lemmas, pos, 1.0) if self._is_own_name(lemmas, tagged, index) else None
         if lemmas:
-            return _Reading(lemmas, pos, 1.0 if tag.given else chances[PARTS_OF_SPEECH.index(pos)])
+            return Reading(lemmas, pos, 1.0 if tag.given else chances[PARTS_OF_SPEECH.index(pos)])
         for chance, other in sorted(zip(chances, PARTS_OF_SPEECH, strict=True), reverse=True):
-            if tag.given or chance < _RUNNER_UP:
+            if tag.given or chance < RUNNER_UP:
                 break
             if lemmas := self.lemmatiser.of(form, other, tag.lemma):
-                return _Reading(lemmas, other, chance)
+                return Reading(lemmas, other, chance)
         return None
 
-    def _is_own_name(self, lemmas: tuple[str, ...], tagged: _Tagged, index: int) -> bool:
+    def _is_own_name(self, lemmas: tuple[str, ...], tagged: Tagged, index: int) -> bool:
         """Whether a name that stands alone is in a user's dictionary as a name."""
         if (
             not lemmas
@@ -184,10 +156,10 @@ class Finder:
         in_wordnet = wordnet().lookup(option.lemma, option.pos)
         return not in_wordnet or (option.pos == NOUN and not self.inventory.built_in)
 
-    def _fill(self, tagged: _Tagged, acronyms: set[str]) -> list[Target]:
+    def _fill(self, tagged: Tagged, acronyms: set[str]) -> list[Target]:
         """Add targets around the given ones. Their ids end in the number of their first word."""
         sentence, tags, given = tagged.sentence, tagged.tags, tagged.sentence.analysis
-        found = self._found(tagged, acronyms)
+        found = choose(tagged, acronyms)
         self._analyse_words(
             tagged,
             [
@@ -210,44 +182,7 @@ class Finder:
         sentence.targets = sorted(sentence.targets + found, key=lambda target: target.first)
         return found
 
-    def _found(self, tagged: _Tagged, acronyms: set[str]) -> list[Target]:
-        """The longest likely phrases, and then the words that are left."""
-        sentence, tags, given = tagged.sentence, tagged.tags, tagged.sentence.analysis
-        taken = {index for one in sentence.targets for index in range(one.first, one.stop)}
-        found: list[Target] = []
-        alone: dict[int, float] = {}
-
-        def add(lemma: str, pos: str, first: int, stop: int, chance: float) -> Target:
-            target = Target(sentence.target_id(first), lemma, pos, first, stop)
-            target.found, target.numbered, target.detection = True, True, chance
-            target.proper = (
-                tags[stop - 1].pos in (PROPN, NAME) and not sentence.words[first].islower()
-            )
-            found.append(target)
-            return target
-
-        longest = sorted(tagged.phrases, key=lambda one: (one[0].first - one[0].stop, -one[1]))
-        for option, chance in longest:
-            covered = {*range(option.first, option.stop), option.last}
-            chance = 1.0 if tags[option.last].pos == PARTICLE and option.pos == VERB else chance
-            phrasal = option.pos == VERB and tagged.forms[option.last] in PARTICLES
-            least = _PHRASAL_VERB if phrasal else _UNIT[option.pos]
-            if chance >= least and taken.isdisjoint(covered):
-                add(option.lemma, option.pos, option.first, option.stop, chance)
-                taken |= covered
-                if option.last >= option.stop and not tags[option.last].given:
-                    tags[option.last] = Tag("ADP")  # As in Universal Dependencies.
-            elif taken.isdisjoint(covered):
-                alone.update({index: min(alone.get(index, 1.0), 1 - chance) for index in covered})
-        for index, reading in tagged.readings.items():
-            adposition = given and given[index].pos == "ADP"
-            if not (index in taken or adposition or sentence.words[index] in acronyms):
-                lemmas, pos, chance = _narrowed(reading, tagged.lemmas.get(index))
-                target = add(lemmas[0], pos, index, index + 1, chance * alone.get(index, 1.0))
-                target.other_lemmas = lemmas[1:]
-        return found
-
-    def _analyse_words(self, tagged: _Tagged, targets: list[Target]) -> None:
+    def _analyse_words(self, tagged: Tagged, targets: list[Target]) -> None:
         """Give every word a lemma and tag: the input's, or else its target's, or else its own."""
         analysis = list(map(self._analysis, tagged.forms, tagged.tags))
         for target in targets:
@@ -258,7 +193,7 @@ class Finder:
                 analysis[index] = one._replace(lemma=one.lemma or analysis[index].lemma)
         tagged.sentence.analysis = analysis
 
-    def _complete(self, target: Target, tagged: _Tagged) -> None:
+    def _complete(self, target: Target, tagged: Tagged) -> None:
         """Find the lemma and part of speech of a target that a user has only marked."""
         text, spans = tagged.sentence.layout()
         form = normal_lemma(
@@ -285,17 +220,6 @@ class Finder:
         return Analysis(
             tag.lemma or (lemmas[0] if lemmas else form), PROPN if tag.pos == NAME else tag.pos
         )
-
-
-def _narrowed(reading: _Reading, chances: dict[str, float] | None) -> _Reading:
-    """To the likely lemmas, between which the sense then decides."""
-    if not chances:
-        return reading
-    total = sum(chances.values()) + 1e-12
-    best, *others = sorted(chances, key=chances.__getitem__, reverse=True)
-    lemmas = (best, *(one for one in others if chances[one] >= _RUNNER_UP * total))
-    share = sum(map(chances.__getitem__, lemmas)) / total
-    return _Reading(lemmas, reading.pos, reading.probability * share)
 
 
 def _allowed(option: Option, tags: list[Tag]) -> bool:
