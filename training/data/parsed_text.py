@@ -7,7 +7,7 @@ from collections.abc import Collection
 from esc_cli.document import Sentence
 from esc_cli.inventory.base import ADJ, ADV, NOUN, VERB
 from esc_cli.text.multiwords import Option
-from esc_cli.text.spelling import as_read, is_word
+from esc_cli.text.spelling import as_read, is_word, usage
 from esc_cli.text.tagging import AUX, NAME, PROPN
 
 from .parsing import Parsed
@@ -49,7 +49,7 @@ def _classes(word: str, form: str, following: str, parsed: Parsed) -> Classes | 
     if pos == AUX:
         return {VERB} if is_auxiliary(form) else {AUX, VERB}
     if pos == VERB:
-        return {VERB, ADJ} if relation in ("amod", "acomp") else {VERB}
+        return {VERB, ADJ} if relation in ("amod", "acomp") and ADJ in usage(form) else {VERB}
     if pos == PROPN and entity == "PERSON":
         return {NAME}
     if pos == PROPN:
@@ -58,6 +58,8 @@ def _classes(word: str, form: str, following: str, parsed: Parsed) -> Classes | 
         return {PROPN, NAME, NOUN} if common else {PROPN, NAME}
     if pos in (NOUN, ADJ) and capital and entity not in ("", "NORP", "DATE"):
         return {pos, PROPN, NAME}
+    if pos == ADJ and usage(form).keys() == {VERB}:
+        return {VERB}
     if pos == NOUN:
         return {NOUN, PROPN} if capital else {NOUN}
     if pos == "PART" and form in ("not", "n't"):
