@@ -80,7 +80,7 @@ setup(
     extras_require={
         "cuda": [f"onnxruntime-gpu[cuda,cudnn]>=1.27; {HAS_GPU_BUILD}"],
         "cuda12": [f"onnxruntime-gpu[cuda,cudnn]>=1.26,<1.27; {HAS_GPU_BUILD}"],
-        "bench": [*EXPORT, "matplotlib", "nltk"],
+        "bench": [*EXPORT, "ctranslate2", "matplotlib", "nltk"],
         "export": EXPORT,
         "optimum": [*EXPORT, "optimum-onnx>=0.1", "transformers<4.58"],
         "parquet": ["pyarrow>=15"],

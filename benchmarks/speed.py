@@ -1,4 +1,4 @@
-"""The speed of esc's modes beside the reference method and two baselines, in one run."""
+"""The speed of esc's modes beside the reference method and three baselines, in one run."""
 
 from __future__ import annotations
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -102,6 +103,35 @@ def eager(setting: Setting, name: str, inputs: Callable) -> System:
     return run
 
 
+def ctranslate2(setting: Setting) -> System:
+    """The shortlist's encoder alone, on the same passages: no finder, senses or ESCHER."""
+    import ctranslate2
+    from transformers import AutoTokenizer
+
+    from esc_cli.engine.model import Model
+    from esc_cli.pipeline.passages import passages
+
+    network = Model().network("shortlist")
+    tokenizer = AutoTokenizer.from_pretrained(network.source)
+    kind = "int8" if setting.device == "cpu" else "float16"
+    with tempfile.TemporaryDirectory() as scratch:
+        converter = ctranslate2.converters.TransformersConverter(network.source)
+        converter.convert(scratch, quantization=kind, force=True)
+        encoder = ctranslate2.Encoder(scratch, setting.device, intra_threads=setting.threads)
+
+    def run(sentences: list[Sentence]) -> Work:
+        texts = [" ".join(one.words) for one in passages(sentences, network.encoding.passage_words)]
+        rows = sorted(tokenizer(texts, truncation=True)["input_ids"], key=len)
+        size = 4 if setting.device == "cpu" else 256
+        batches = [rows[start : start + size] for start in range(0, len(rows), size)]
+        for batch in batches:
+            encoder.forward_batch(batch)
+        tokens, padded = sum(map(len, rows)), sum(len(one) * len(one[-1]) for one in batches)
+        return Work(tokens, padded - tokens, tokens * operations_per_token(network.config))
+
+    return run
+
+
 def escher_inputs(tokenizer, asked: list[Question]) -> list[list[int]]:
     """The reference reads every target, also those with one sense."""
     from esc_cli.engine.escher import EscherEncoder
@@ -149,6 +179,7 @@ SYSTEMS: dict[str, Callable[[Setting], System]] = {
     "esc full": lambda setting: ours(setting, "full"),
     "esc balanced": lambda setting: ours(setting, "balanced"),
     "esc fast": lambda setting: ours(setting, "fast"),
+    "CTranslate2, encoder alone": ctranslate2,
     "NLTK Lesk": lesk,
 }
 

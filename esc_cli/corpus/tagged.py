@@ -122,10 +122,11 @@ class Line:
             sentence, marks = self.origin, self.marks
         else:
             line, number = self.origin
-            (sentence,) = jsonl.parse(line, "", self.tagged.path, number)
+            starts = {hit.start for hit in hits}
+            (sentence,) = jsonl.parse(line, "", self.tagged.path, number, starts)
             sentence.document = self.document
             sentence.metadata.setdefault("file", self.file)
-            marks = sorted(self.marks, key=lambda mark: mark.start)
+            marks = sorted((m for m in self.marks if m.start in starts), key=lambda m: m.start)
         targets = dict(zip(map(id, marks), sentence.targets, strict=True))
         chosen = [targets[id(hit)] for hit in hits]
         return dataclasses.replace(sentence, targets=chosen, source=None)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -26,6 +26,8 @@ _OF_TARGET = frozenset("id start end word lemma pos sense".split())
 _DESCRIPTION = ("synset", "supersense", "gloss", "confidence")
 """esc writes all of these with every sense, and knows them for its own by that."""
 _RESULTS = (*_DESCRIPTION, "nltk", "ili", "fit", "ranking", "skipped")
+_PLAIN_KEYS = {name: name for name in _RESULTS}
+_ASIDE_KEYS = frozenset(ASIDE + name for name in _RESULTS)
 _NUMBERED = re.compile(r"(.+)\.s\d+")
 
 _Object = dict[str, Any]
@@ -72,13 +74,27 @@ def _join_document(sentence: Sentence, metadata: _Object) -> None:
     sentence.metadata, sentence.fields = metadata, sentence.fields | renamed(own, sentence.fields)
 
 
-def parse(line: str, default_id: str, source: str, number: int | None) -> list[Sentence]:
-    """The sentences of one line. A record with `targets` is one sentence."""
-    return list(_sentences(line, default_id, source, number, None))
+def parse(
+    line: str,
+    default_id: str,
+    source: str,
+    number: int | None,
+    starts: Container[int] | None = None,
+) -> list[Sentence]:
+    """The sentences of one line. A record with `targets` is one sentence.
+
+    With `starts`, it has only the targets that start at those characters.
+    """
+    return list(_sentences(line, default_id, source, number, None, starts))
 
 
 def _sentences(
-    line: str, default_id: str, source: str, number: int | None, column: str | None
+    line: str,
+    default_id: str,
+    source: str,
+    number: int | None,
+    column: str | None,
+    starts: Container[int] | None = None,
 ) -> Iterator[Sentence]:
     try:
         values = _with_text(from_json(line), column or "text")
@@ -87,7 +103,7 @@ def _sentences(
             sentences = raw_text.of_record(as_string(values["text"]), name, source, number)
             record = _Record(values, [])
         else:
-            sentence, record = _marked(values, name, number)
+            sentence, record = _marked(values, name, number, starts)
             limits.check_words(sentence.words, source, number)
             sentences = iter([sentence])
     except (ValueError, RecursionError) as error:
@@ -140,14 +156,20 @@ def _about(values: _Object, name: str) -> tuple[str, _Object, _Object]:
     return "", fields | renamed(metadata, fields), {}
 
 
-def _marked(values: _Object, name: str, line: int | None) -> tuple[Sentence, _Record]:
+def _marked(
+    values: _Object, name: str, line: int | None, starts: Container[int] | None
+) -> tuple[Sentence, _Record]:
     text = as_string(values["text"])
     typed = msgspec.convert(values["targets"], list[_Span], strict=False)
     marked = sorted(zip(typed, values["targets"], strict=True), key=lambda pair: pair[0].start)
     spans, places = words_around(text, [(span.start, span.end) for span, _ in marked])
     words = [text[start:end] for start, end in spans]
     sentence = Sentence(name, words, [], text=text, spans=spans, needs="lemmas")
+    records = []
     for (span, given), (first, stop) in zip(marked, places, strict=True):
+        if starts is not None and span.start not in starts:
+            continue
+        records.append(given)
         _check_span(text, span)
         identifier = sentence.target_id(first) if span.id is None else str(span.id)
         target = Target(identifier, span.lemma or "", span.pos or "", first, stop, line=line)
@@ -158,7 +180,7 @@ def _marked(values: _Object, name: str, line: int | None) -> tuple[Sentence, _Re
         )
         _take_results(target, {key: given[key] for key in given if key not in _OF_TARGET})
         sentence.targets.append(target)
-    return sentence, _Record(values, [given for _, given in marked])
+    return sentence, _Record(values, records)
 
 
 def _check_span(text: str, span: _Span) -> None:
@@ -187,16 +209,20 @@ def _check_span(text: str, span: _Span) -> None:
 
 def _take_results(target: Target, fields: _Object) -> None:
     """Move esc's values to the target, and leave the user's as its `fields`."""
-    keys = {name: ASIDE + name if ASIDE + name in fields else name for name in _RESULTS}
+    keys = _PLAIN_KEYS
+    if not _ASIDE_KEYS.isdisjoint(fields):
+        keys = {name: ASIDE + name if ASIDE + name in fields else name for name in _RESULTS}
 
     def take(name: str, kind: Any) -> Any:
-        try:
-            value = fields[keys[name]]
-            value = msgspec.convert(
-                float(value) if isinstance(value, float) else value, kind | None
-            )
-        except (KeyError, msgspec.ValidationError):
+        if keys[name] not in fields:
             return None
+        value = fields[keys[name]]
+        value = float(value) if isinstance(value, float) else value
+        if value is not None and type(value) is not kind:
+            try:
+                value = msgspec.convert(value, kind)
+            except msgspec.ValidationError:
+                return None
         del fields[keys[name]]
         return value
 
@@ -215,8 +241,8 @@ def _take_results(target: Target, fields: _Object) -> None:
         target.ranking = tuple(
             Choice(recorded(one.sense, one.gloss), one.confidence) for one in ranked
         )
-    for name in _RESULTS:
-        fields.pop(ASIDE + name, None)
+    for name in _ASIDE_KEYS.intersection(fields):
+        del fields[name]
     target.fields = fields or None
 
 
