@@ -101,7 +101,7 @@ class Decider:
         case = np.array([letter_case(question) for question in questions])[ragged.rows]
         features = np.zeros((len(words), len(Weights.__struct_fields__)))
         features[:, PRIOR], features[:, CASE] = prior, np.minimum(case * capital, 0)
-        bars = np.zeros(len(questions))
+        bars: Floats = np.zeros(len(questions))
         if self.shortlist:
             vectors = self.shortlist.target_vectors(questions)
             features[:, SHORTLIST] = self.shortlist.scores(questions, vectors)

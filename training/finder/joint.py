@@ -31,7 +31,7 @@ _RATE = 1.5e-3
 
 class TaggedInput(NamedTuple):
     sentences: list[Tagged]
-    spans: list[batching.Span]
+    spans: Sequence[batching.Span]
     """Each word's tokens."""
 
 
