@@ -80,7 +80,7 @@ def test_labels_leave_open_what_a_corpus_does_not_say(here):
         ("VERB,ROOT,0 PRON,,0 ADP,prep,0", Option("look_up", "VERB", 0, 1, 2), False),
         ("VERB,ROOT,0 ADP,prep,0", Option("look_after", "VERB", 0, 2, 1), None),
         ("ADP,ROOT,0 DET,,2 NOUN,,0", Option("in_this", "ADV", 0, 2, 1), False),
-        ("NOUN,compound,1 NOUN,ROOT,1", Option("ice_cream", "NOUN", 0, 2, 1), True),
+        ("NOUN,compound,1 NOUN,ROOT,1", Option("ice_cream", "NOUN", 0, 2, 1), None),
         ("NOUN,,1 VERB,ROOT,1", Option("sun_rose", "NOUN", 0, 2, 1), False),
     ],
 )

@@ -45,7 +45,7 @@ def sentences(*pieces, by_line=False):
         ("He looked up the word.", "look_up word"),
         ("He looked the word up.", "look_up word"),
         ("He looked it up.", "look_up"),
-        ("He looked up the hill.", "look up hill"),
+        ("He looked up the hill.", "look hill"),
         ("Speed is his Achilles' heel.", "speed be achilles'_heel"),
         ("Speed is his Achilles’ heel.", "speed be achilles'_heel"),
         ("Ms Crane drove the crane.", "drive crane"),

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from esc_cli.document import Sentence, Target
-from esc_cli.inventory.base import NOUN, PARTS_OF_SPEECH, VERB
+from esc_cli.inventory.base import VERB
 from esc_cli.text.multiwords import PARTICLES, Option
 from esc_cli.text.tagging import NAME, PARTICLE, PROPN, Tag
 
-_UNIT = dict.fromkeys(PARTS_OF_SPEECH, 0.8) | {NOUN: 0.7}
+_UNIT = 0.8
 """How likely a phrase must be, since a wrong one costs all its words."""
 _PHRASAL_VERB = 0.5
 """The same for a verb with a particle, which has only one content word."""
@@ -58,7 +58,7 @@ def choose(tagged: Tagged, acronyms: set[str]) -> list[Target]:
         covered = {*range(option.first, option.stop), option.last}
         chance = 1.0 if tags[option.last].pos == PARTICLE and option.pos == VERB else chance
         phrasal = option.pos == VERB and tagged.forms[option.last] in PARTICLES
-        least = _PHRASAL_VERB if phrasal else _UNIT[option.pos]
+        least = _PHRASAL_VERB if phrasal else _UNIT
         if chance >= least and taken.isdisjoint(covered):
             add(option.lemma, option.pos, option.first, option.stop, chance)
             taken |= covered

@@ -148,9 +148,11 @@ class Finder:
         return any(sense.capitalised or not common for sense in own)
 
     def _is_evident(self, option: Option, forms: list[str]) -> bool:
-        """A term of the user's dictionary, or a noun with a plural inside, as `courts martial`."""
+        """A term of the user's dictionary, or spelled as a unit: `km/h`, `courts martial`."""
         if option.first == option.last:
             return False
+        if "/" in option.lemma:
+            return True
         if option.pos == NOUN and not option.lemma.startswith(without_accents(forms[option.first])):
             return True
         in_wordnet = wordnet().lookup(option.lemma, option.pos)

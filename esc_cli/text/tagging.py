@@ -41,7 +41,7 @@ class Classified(NamedTuple):
 
 _NOUN, _PROPN, _NAME, _FUNCTION = map(CLASSES.index, (NOUN, PROPN, NAME, FUNCTION_CLASSES[0]))
 _CONTENT = len(PARTS_OF_SPEECH)
-_DOUBT = np.array([1, 4, 2])
+_DOUBT = np.array([1, 4, 4])
 """A missed target is lost, while a doubtful one shows in its confidence. So a name or a function
 word must be this many times as likely as a content word."""
 _SUBJECT = ("PRON", "DET", NOUN, PROPN, NAME)

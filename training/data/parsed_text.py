@@ -68,7 +68,10 @@ def _classes(word: str, form: str, following: str, parsed: Parsed) -> Classes | 
 
 
 def verdict(option: Option, parse: list[Parsed]) -> bool | None:
-    """Whether a phrase is meant as a unit, where its syntax alone settles that."""
+    """Whether a phrase is meant as a unit, where its syntax alone settles that.
+
+    It does not for a compound, which may well mean no more than its parts.
+    """
     first, last = parse[option.first], parse[option.last]
     if option.pos == VERB and last.relation == "prt" and last.head == option.first:
         return True
@@ -79,7 +82,6 @@ def verdict(option: Option, parse: list[Parsed]) -> bool | None:
     if option.pos == VERB:
         return None if first.pos in (VERB, AUX) and len(roots) == 1 else False
     if option.pos == NOUN:
-        if any(one.pos not in (NOUN, PROPN, ADJ, "NUM") for one in roots):
-            return False
-        return True if first.relation == "compound" and roots == [last] else None
+        nominal = all(one.pos in (NOUN, PROPN, ADJ, "NUM") for one in roots)
+        return None if nominal and last.entity != "PERSON" else False
     return False if option.pos == ADV and len({one.head for one in roots}) > 1 else None

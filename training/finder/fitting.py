@@ -27,7 +27,7 @@ from ..teachers import chunks
 from .batches import Batch, batch_of, initial_weights, loss_of
 
 _BATCH_SENTENCES = 48
-_EPOCHS, _RATE, _DECAY, _DROPOUT = 4, 2e-3, 0.1, 0.2
+_EPOCHS, _RATE, _DECAY, _DROPOUT = 3, 2e-3, 0.1, 0.2
 _ALONE = 0.3
 """The share of sentences that are read without their neighbours."""
 
