@@ -27,19 +27,25 @@ def benchmark(script, *options):
 
 def test_raw_text_and_its_calibration():
     found = benchmark("accuracy.py", "--part=text")
-    assert found["ALL as raw text"] >= 73.7
+    assert found["ALL as raw text"] >= 73.9
     assert found["ECE"] <= 0.04
     assert found["right at 0.95 or more"] >= 95
 
 
 def test_clear_errors_in_finding_targets():
-    assert benchmark("finder.py", "--mode=fast")["all"] <= 830
+    assert benchmark("finder.py", "--mode=fast")["all"] <= 570
 
 
 def test_an_unseen_dictionary_and_word_in_context():
     found = benchmark("accuracy.py", "--part=wiktionary", "--part=wic")
     assert found["wiktionary-dev"] >= 64.0
     assert found["MCL-WiC test"] >= 86.9
+
+
+def test_fit_tells_when_the_right_sense_is_withheld():
+    found = benchmark("accuracy.py", "--part=fit")
+    assert found["area under the curve of fit, elexis-dev"] >= 0.765
+    assert found["area under the curve of fit, wiktionary-dev"] >= 0.68
 
 
 @pytest.mark.cuda
