@@ -1,4 +1,4 @@
-"""The README's plot of F1 against speed."""
+"""A plot of F1 against speed."""
 
 from __future__ import annotations
 
