@@ -29,7 +29,7 @@ from esc_cli.engine.session import Session
 noise = np.random.default_rng(0).normal(size=(4096, 384)).astype(np.float32)
 def answer(self, batch):
     rows = noise[: len(batch.spans)]
-    return {"means": rows, "early": rows, "logits": rows[:, 0]}
+    return {name: rows[:, 0] if name == "logits" else rows for name in self._outputs}
 Session.__call__ = answer
 doubted = Decider.doubted
 def some(self, evidence, probabilities):
