@@ -57,7 +57,7 @@ setup(
     package_dir={"esc_cli": "esc_cli", "esc_cli.export": "export", "esc_cli.training": "training"},
     package_data={
         "esc_cli": ["py.typed", "models/*.md", "models/*/*", "*/*.html", "*/*.css"],
-        "esc_cli.training": ["recipes/*.toml", "experiments/*.toml"],
+        "esc_cli.training": ["recipes/*.toml", "experiments/*.toml", "labels/*"],
     },
     install_requires=[
         "click>=8.2",

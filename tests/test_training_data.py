@@ -14,12 +14,14 @@ from esc_cli.training.data.spec import CorpusSpec
 from esc_cli.training.origin import starting_point
 from esc_cli.training.tasks.base import Setup
 from esc_cli.training.tasks.escher import EscherStage, EscherTask, GlossNoise
+from esc_cli.training.tasks.loss import choice_loss
 from esc_cli.training.teachers import Library
 from helpers import DATA, corpus, write
 
 from esc_cli.engine.decision import Decider
 from esc_cli.engine.question import Question
 from esc_cli.engine.settings import Card, Settings
+from esc_cli.errors import InputError
 from esc_cli.inventory.base import Sense
 from esc_cli.inventory.wordnet import wordnet
 
@@ -166,3 +168,74 @@ def test_one_shot_on_semcor_is_close_to_the_papers_33206():
     counts = load_corpus(CorpusSpec(path="train/semcor", shots=1), DATA).counts
     assert set(counts.values()) == {1}
     assert counts.total() == pytest.approx(33_206, rel=0.01)
+
+
+RAW = "We sat on the bank.\r\n\r\nThe café and the bank gave up their plant.\n"
+RIVER, FIRM, BUILDING = "bank%1:17:01::", "bank%1:14:00::", "bank%1:06:00::"
+
+
+def standoff(here, *rows, **values):
+    (here / "raw.txt").write_bytes(RAW.encode())
+    write("raw.tsv", "".join(f"{row}\n" for row in rows))
+    spec = CorpusSpec(path="raw.txt", standoff="raw.tsv", **values)
+    return load_corpus(spec, here, passage_words=100)
+
+
+def given(corpus):
+    return [
+        (
+            " ".join(label.question.words[label.question.first : label.question.stop]),
+            [label.question.senses[index].id for index in label.gold],
+        )
+        for label in corpus.labels()
+        if label.given
+    ]
+
+
+def test_standoff_labels_are_placed_by_offset_and_keep_their_order(here):
+    rows = (
+        f"14\tbank\t{RIVER}",
+        f"{RAW.rindex('bank')}\tbank\t{BUILDING} {FIRM}",
+        f"{RAW.index('gave')}\tgave up\tgive_up%2:40:00::",
+    )
+    expected = [("bank", [RIVER]), ("bank", [BUILDING, FIRM]), ("gave up", ["give_up%2:40:00::"])]
+    alone, among = standoff(here, *rows), standoff(here, *rows, source="unlabelled")
+    assert given(alone) == given(among) == expected
+    assert len(alone.labels()) == 3
+    found = [label.question.senses[0].lemma for label in among.labels() if not label.given]
+    assert "plant" in found and "bank" not in found
+
+
+@pytest.mark.parametrize(
+    ("row", "problem"),
+    [
+        (f"15\tbank\t{RIVER}", "the text has no 'bank' at 15"),
+        (f"9999\tbank\t{RIVER}", "the text has no 'bank' at 9999"),
+        (f"14\tbank\t{RIVER} plant%1:03:00::", "plant%1:03:00:: is no sense of this word"),
+        ("14\tbank\tnonsense", "nonsense is no sense of this word"),
+        (f"bank\t{RIVER}", "expected an offset"),
+    ],
+)
+def test_a_standoff_file_of_another_text_is_refused(here, row, problem):
+    with pytest.raises(InputError, match=f"raw.tsv.*2.*{problem}"):
+        standoff(here, f"14\tbank\t{RIVER}", row)
+
+
+def test_the_best_of_several_senses_counts_most_and_a_weight_is_kept(here, encoders):
+    spec = standoff(here, f"14\tbank\t{BUILDING} {FIRM}", weight=2).spec
+    task = task_of(here, encoders("bert"), spec)
+    [labelled] = task.setup.corpora
+    [label] = labelled.labels()
+    answer = task.answer(labelled, label)
+    assert answer.weight == 2
+    logits = torch.zeros(2, len(label.question.senses))
+    logits[0, label.gold[0]] = logits[1, label.gold[1]] = 3
+    best, second = (choice_loss(row[None], [answer], with_prior=False) for row in logits)
+    assert best < second < choice_loss(logits[:1] * 0, [answer], with_prior=False)
+
+
+def test_the_examples_that_come_with_esc_are_read_without_a_prior(here):
+    examples = load_corpus(CorpusSpec(source="examples", path="examples.jsonl.gz"), here)
+    assert not examples.natural and not examples.counts
+    assert len(examples.labels()) == len(examples.examples) > 17_000
+    assert all(label.given and label.gold for label in examples.labels())

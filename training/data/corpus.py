@@ -23,8 +23,10 @@ from .from_inventory import SOURCES
 from .labels import Example, Label
 from .selection import varied
 from .spec import CorpusSpec
+from .standoff import standoff_labels
 from .tagged_text import is_name
 
+_OUR_LABELS = Path(__file__).parents[1] / "labels"
 _AT_ONCE = 256
 """Passages in which targets are found."""
 
@@ -56,6 +58,10 @@ class Corpus:
             else f"{len(self.labels()):,} ambiguous targets"
         )
 
+    def weight(self, label: Label) -> float | None:
+        """In the loss, if the recipe sets it."""
+        return self.spec.weight if label.given else None
+
     def labels(self) -> list[Label]:
         return [label for example in self.examples for label in example]
 
@@ -74,7 +80,7 @@ def load_corpus(spec: CorpusSpec, data: Path, dev: bool = False, passage_words: 
     inventory = _inventory_of(spec, data)
     rng = random.Random(0)  # Runs that differ in their seeds still share their data.
     examples: Iterable[Example]
-    if spec.source in SOURCES:
+    if spec.source in SOURCES and not (spec.source == "examples" and spec.path):
         examples = SOURCES[spec.source](inventory)
     elif spec.path is None:
         raise EscError(f"a corpus of source {spec.source!r} needs a path")
@@ -116,11 +122,31 @@ def thinned(examples: list[Example], spec: CorpusSpec, rng: random.Random) -> li
 
 def _from_files(
     spec: CorpusSpec, data: Path, inventory: Inventory, dev: bool, passage_words: int
+) -> Iterable[Example]:
+    if not spec.standoff:
+        return _targets(spec, data, inventory, passages_of(spec, data, dev, passage_words))
+    path = _located(spec.standoff, data)
+    every = list(passages(sentences_of(spec, data, dev), passage_words))
+    given = dict(zip(every, standoff_labels(path, every, inventory), strict=True))
+    if spec.source == "corpus":
+        return given.values()
+    wanted = set(varied(every, inventory, spec.words) if spec.words else every)
+    chosen = [passage for passage in every if passage in wanted or given[passage]]
+    found = _targets(spec, data, inventory, chosen)
+    return (_merged(given[passage], one) for passage, one in zip(chosen, found, strict=True))
+
+
+def _merged(given: Example, found: Example) -> Example:
+    taken = {label.question.first for label in given}
+    return given + [label for label in found if label.question.first not in taken]
+
+
+def _targets(
+    spec: CorpusSpec, data: Path, inventory: Inventory, chosen: list[Passage]
 ) -> Iterator[Example]:
-    labelled = spec.source == "corpus"
+    labelled = spec.source != "unlabelled"
     path = _path(spec, data)
     keys = (read_answers(str(data / spec.gold)) if spec.gold else gold_of(path)) if labelled else {}
-    chosen = passages_of(spec, data, dev, passage_words)
     find = Find(inventory, functools.partial(shipped_tagger, "fast"))
     for start in range(0, len(chosen), _AT_ONCE):
         find(part := chosen[start : start + _AT_ONCE])
@@ -149,9 +175,12 @@ def _ids(names: Collection[str], senses: Sequence[Sense], inventory: Inventory) 
 
 
 def _path(spec: CorpusSpec, data: Path) -> str:
-    stem = data / str(spec.path)
-    spellings = (Path(f"{stem}{ending}") for ending in ("", ".data.xml", ".data.xml.gz"))
-    return str(next(filter(Path.is_file, spellings), stem))
+    return str(_located(str(spec.path), data))
+
+
+def _located(name: str, data: Path) -> Path:
+    spellings = (Path(f"{data / name}{ending}") for ending in ("", ".data.xml", ".data.xml.gz"))
+    return next(filter(Path.is_file, (*spellings, _OUR_LABELS / name)), data / name)
 
 
 def passages_of(spec: CorpusSpec, data: Path, dev: bool, passage_words: int) -> list[Passage]:
@@ -162,7 +191,8 @@ def passages_of(spec: CorpusSpec, data: Path, dev: bool, passage_words: int) -> 
 def sentences_of(spec: CorpusSpec, data: Path, dev: bool) -> Iterator[Sentence]:
     """Those of the held-out texts, or those of all others."""
     documents: dict[str, int] = {}
-    for sentence in Reader(gold=spec.source == "corpus").sentences(_path(spec, data)):
+    reader = Reader(gold=spec.source != "unlabelled" and not spec.standoff)
+    for sentence in reader.sentences(_path(spec, data)):
         number = documents.setdefault(sentence.document, len(documents) + 1)
         if not spec.hold_out_every or (number % spec.hold_out_every == 0) == dev:
             sentence.needs = "targets" if spec.find_targets else sentence.needs

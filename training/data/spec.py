@@ -20,9 +20,13 @@ class CorpusSpec(Strict, kw_only=True, frozen=True):
     source: Literal["corpus", "examples", "definitions", "glosses", "unlabelled", "wic"] = "corpus"
     gold: str | None = None
     """The answers, where they are not beside the corpus under the usual name."""
+    standoff: str | None = None
+    """Senses for some words of a raw text: a file of the data, or one that comes with esc."""
     inventory: str | None = None
     share: Positive = 1.0
     """The part of it that each epoch draws afresh."""
+    weight: Positive | None = None
+    """Of each of its own labels in a shortlist's loss. If unset: 1, or less for frequent senses."""
     counts: bool = True
     """Whether its labels are counted for the frequency prior."""
     hold_out_every: Count | None = None

@@ -182,7 +182,7 @@ class DistilTask(LabelledTask[DistilItem]):
         """Frequent words weigh less. The teachers' answers have a prior in any corpus."""
         uses = self._uses[label.question.senses[0].id]
         prior = self.stage.prior * np.array(log_priors(label.question.senses, self.counts))
-        weight = min(1.0, (60 / (uses + 1)) ** 0.4)
+        weight = corpus.weight(label) or min(1.0, (60 / (uses + 1)) ** 0.4)
         return replace(self.answer(corpus, label), weight=weight, prior=prior)
 
     def loss(self, items: Sequence[DistilItem]) -> Tensor:

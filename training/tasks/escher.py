@@ -139,7 +139,7 @@ class EscherTask(LabelledTask[EscherItem]):
     def _item(
         self, corpus: Corpus, label: Label, noise: GlossNoise, rng: random.Random
     ) -> EscherItem:
-        own, gold = label.question.senses, rng.choice(label.gold)
+        own, gold = label.question.senses, label.gold[0]
         shown = [(index, own[index]) for index in (gold, *self._rivals(label, rng))]
         shown += [(-1, sense) for sense in noise.draw(own, rng)]
         if rng.random() < self.stage.bare_glosses:

@@ -18,6 +18,9 @@ from ..teachers import Teachers, ask
 from .base import Item, Setup, Task, Training
 from .loss import Answer
 
+_BEST_SHARE = 0.4
+"""Of a label's loss, for its best sense alone. For the rest, any of its senses will do."""
+
 
 class LabelledStage(Training, kw_only=True, frozen=True):
     def problem(self) -> str | None:
@@ -85,10 +88,14 @@ class LabelledTask(Task[Item]):
         return self.stage.teacher_weight if label.given else 1.0
 
     def answer(self, corpus: Corpus, label: Label) -> Answer:
-        """Frequent senses weigh less."""
+        """Frequent senses weigh less. Of a stand-off label's senses, the first is the best."""
         taught = None if label.teacher is None else self.teacher_weight(label) * label.teacher
         count = self.counts[label.sense.id] if corpus.natural else 0
         weight = 0.5 if corpus.spec.source == "definitions" else min(1.0, (20 / (count + 1)) ** 0.4)
+        if corpus.spec.standoff and len(label.gold) > 1:
+            taught = np.zeros(len(label.question.senses)) if taught is None else taught
+            taught[label.gold[0]] += _BEST_SHARE * (1 - taught.sum())
+        weight = corpus.weight(label) or weight
         return Answer(list(label.gold), self.prior(corpus, label), weight, taught)
 
     def prior(self, corpus: Corpus, label: Label) -> Floats:

@@ -62,6 +62,7 @@ class SensesTask(LabelledTask[SensesItem]):
         self.head = TableHead(stage, setup, afresh=True)
         self.model["table"] = self.head.table
         self._means: dict[int, Floats] = {}
+        self._items: dict[int, tuple[float, SensesItem]] = {}
         for corpus in setup.corpora:
             for labels in chunks(corpus.labels()):
                 questions = [label.question for label in labels]
@@ -91,13 +92,15 @@ class SensesTask(LabelledTask[SensesItem]):
     ) -> list[SensesItem]:
         labels = [label for example in examples for label in example]
         self.teachers.label(labels)
-        # A target's weight is its chance of being drawn.
-        pairs = ((label, self.answer(corpus, label)) for label in labels)
-        return [
-            SensesItem(self._means[id(label)], self.head.rows(label), replace(answer, weight=1.0))
-            for label, answer in pairs
-            if rng.random() < answer.weight
-        ]
+        for label in labels:
+            if id(label) not in self._items:
+                answer = self.answer(corpus, label)
+                drawn = replace(answer, weight=max(1.0, answer.weight))
+                item = SensesItem(self._means[id(label)], self.head.rows(label), drawn)
+                self._items[id(label)] = answer.weight, item
+        # A weight under 1 is a target's chance of being drawn.
+        pairs = (self._items[id(label)] for label in labels)
+        return [item for weight, item in pairs if rng.random() < weight]
 
     def batches(self, items: list[SensesItem], rng: random.Random) -> list[list[SensesItem]]:
         rng.shuffle(items)
