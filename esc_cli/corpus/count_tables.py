@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import functools
 import io
 import itertools
 import json
@@ -59,11 +58,10 @@ def records(comparison: Comparison, sections: list[Section]) -> Iterator[list[An
 
 def as_tsv(comparison: Comparison, sections: list[Section]) -> Iterator[str]:
     """Only text is guarded against formulas, so that a negative number stays a number."""
-    guarded = functools.lru_cache(maxsize=1024)(lambda text: as_text(printable(text)))
     rows = itertools.chain([column_names(comparison)], records(comparison, sections))
     while batch := list(itertools.islice(rows, 1000)):
         out = io.StringIO()
-        cells = ([guarded(c) if isinstance(c, str) else c for c in row] for row in batch)
+        cells = ([as_text(printable(c)) if isinstance(c, str) else c for c in row] for row in batch)
         csv.writer(out, "excel-tab", lineterminator="\n").writerows(cells)
         yield out.getvalue()
 

@@ -58,7 +58,7 @@ class Item:
 
     @property
     def total(self) -> int:
-        return sum(cell.count for cell in self.cells.values())
+        return sum([cell.count for cell in self.cells.values()])
 
     @property
     def word(self) -> str:

@@ -28,6 +28,8 @@ def spelled_ranking(target: Target, separator: str = " ") -> str:
 
 def printable(text: str) -> str:
     """On one line, and without characters that would command a terminal."""
+    if text.isprintable() and "  " not in text:
+        return text.strip()
     return _CONTROLS.sub("\ufffd", " ".join(text.split()))
 
 

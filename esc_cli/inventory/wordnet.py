@@ -36,11 +36,12 @@ _SYMBOLS = {
 _POS = {"n": NOUN, "v": VERB, "a": ADJ, "s": ADJ, "r": ADV}
 _KEY_TYPES = {"1": NOUN, "2": VERB, "3": ADJ, "4": ADV, "5": ADJ}
 
-_LOOKUP = """
+_SENSES = """
 SELECT key_tail, rank, count, synset, supersense, words, hypernym, gloss, paper_gloss, examples,
        nltk, ili
-FROM senses JOIN synsets ON synset = id WHERE lemma = ? AND pos = ? ORDER BY rank
+FROM senses JOIN synsets ON synset = id WHERE lemma = ? AND pos = ?
 """
+_ALL_OF_WORD, _ONE_OF_WORD = f"{_SENSES} ORDER BY rank", f"{_SENSES} AND key_tail = ?"
 
 
 class WordNet(Inventory):
@@ -56,16 +57,15 @@ class WordNet(Inventory):
         self._db = sqlite3.connect(
             f"{_DATABASE.as_uri()}?immutable=1", uri=True, check_same_thread=False
         )
+        self._db.execute(f"PRAGMA mmap_size = {_DATABASE.stat().st_size}")
         self._cached = functools.lru_cache(maxsize=25_000)(self._read)
+        self._by_key = functools.lru_cache(maxsize=25_000)(self._read_one)
 
     def lookup(self, lemma: str, pos: str) -> tuple[Sense, ...]:
         return self._cached(lemma, pos)
 
     def sense(self, sense_id: str) -> Sense | None:
-        key = normal_key(sense_id).lower()
-        lemma, _, tail = key.partition("%")
-        senses = self.lookup(lemma, _KEY_TYPES[tail[0]]) if tail[:1] in _KEY_TYPES else ()
-        return next((sense for sense in senses if sense.id == key), None)
+        return self._by_key(sense_id)
 
     def synset(self, name: str) -> tuple[Sense, ...]:
         offset = self._offset(name.strip().lower())
@@ -110,7 +110,14 @@ class WordNet(Inventory):
         return found
 
     def _read(self, lemma: str, pos: str) -> tuple[Sense, ...]:
-        return tuple(_sense(lemma, pos, *row) for row in self._db.execute(_LOOKUP, (lemma, pos)))
+        rows = self._db.execute(_ALL_OF_WORD, (lemma, pos)).fetchall()
+        return tuple(_sense(lemma, pos, row) for row in rows)
+
+    def _read_one(self, key: str) -> Sense | None:
+        lemma, _, tail = normal_key(key).lower().partition("%")
+        pos = _KEY_TYPES.get(tail[:1], "")
+        row = self._db.execute(_ONE_OF_WORD, (lemma, pos, tail)).fetchone()
+        return _sense(lemma, pos, row) if row else None
 
     def _offset(self, name: str) -> str | None:
         """The synset that a name stands for, as in `08420278-n`."""
@@ -126,7 +133,7 @@ class WordNet(Inventory):
         return None
 
 
-def _sense(lemma: str, pos: str, *row: Any) -> Sense:
+def _sense(lemma: str, pos: str, row: tuple[Any, ...]) -> Sense:
     tail, rank, count, synset, supersense, words, above, gloss, paper, examples, nltk, ili = row
     return Sense(
         id=f"{lemma}%{tail}",

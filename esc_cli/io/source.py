@@ -122,7 +122,9 @@ class Source:
                 yield number, None
                 continue
             text = piece.removeprefix("\n" * after_return)
-            first, *others = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+            if "\r" in text:
+                text = text.replace("\r\n", "\n").replace("\r", "\n")
+            first, *others = text.split("\n")
             after_return = piece.endswith("\r")
             *whole, rest = [rest + first, *others]
             for line in whole:
