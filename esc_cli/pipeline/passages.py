@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 
 from esc_cli.document import Sentence, Target
@@ -19,7 +20,7 @@ class Passage:
     def __init__(self, limit: int) -> None:
         self.limit = limit
         self.sentences: list[Sentence] = []
-        self.words: list[str] = []
+        self._size = 0
         self.states: WordStates | None = None
         self._starts: dict[int, int] = {}
 
@@ -28,13 +29,18 @@ class Passage:
             return True
         last = self.sentences[-1]
         related = sentence.document == last.document and not (sentence.isolated or last.isolated)
-        fits = len(self.words) + len(sentence.words) <= self.limit
+        fits = self._size + len(sentence.words) <= self.limit
         return fits and related and bool(sentence.document) and not sentence.starts_document
 
     def add(self, sentence: Sentence) -> None:
-        self._starts[id(sentence)] = len(self.words)
+        self._starts[id(sentence)] = self._size
         self.sentences.append(sentence)
-        self.words += map(as_read, sentence.words)
+        self._size += len(sentence.words)
+
+    @functools.cached_property
+    def words(self) -> list[str]:
+        """As a model reads them. No sentence may be added afterwards."""
+        return [word for sentence in self.sentences for word in map(as_read, sentence.words)]
 
     def question(self, sentence: Sentence, target: Target, senses: Sequence[Sense]) -> Question:
         start = self._starts[id(sentence)]
