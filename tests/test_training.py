@@ -217,6 +217,19 @@ def test_the_shipped_model_is_fine_tuned_on_a_dictionarys_examples():
     assert Model("run/shortlist/model").settings.known == Model().settings.known
 
 
+def test_fine_tuning_on_a_corrected_concordance_learns_it_and_says_so():
+    text = write("in.txt", "She sat on the bank of the river.")
+    esc("annotate", text, "--lemma", "bank", "-o", "check.tsv")
+    sheet, building = Path("check.tsv"), "bank%1:06:00::"
+    sheet.write_text(sheet.read_text().replace("bank%1:17:01::", building))
+    changes = ["--set=epochs=30", "--set=precision=int8", "--set=checks=10", "--stage=shortlist"]
+    report = esc("train", "fine-tune", "--corpus", "check.tsv", "-o", "run", *changes, *CPU).stderr
+    assert "score on its training data before training 0.0" in report
+    assert "score on its training data 100.0" in report
+    [bank] = targets(text, "--lemma", "bank", "-m", "run/shortlist/model")
+    assert bank["sense"] == building
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -146,20 +146,23 @@ class Loop:
         model.zero_grad()
         return total
 
-    def score(self, title: str) -> float | None:
-        """Report the development scores, if there are any, and give their mean."""
+    def score(self) -> float | None:
+        """Report the scores, if there are any, and give their mean."""
         self.task.model.eval()
         scores = self.task.validate() if workers.rank() == 0 else {}
         if not (scores := workers.from_first(scores)):
             return None
         mean = sum(scores.values()) / len(scores)
         each = ", ".join(f"{name} {score:.1f}" for name, score in scores.items())
+        name = "development score" if self.stage.dev else "score on its training data"
+        updates = self.progress.updates
+        title = f"update {updates}, {name}" if updates else f"{name} before training"
         self.report(f"{title} {mean:.1f} ({each})")
         return mean
 
     def _validate(self) -> None:
         progress = self.progress
-        if (mean := self.score(f"update {progress.updates}, development score")) is None:
+        if (mean := self.score()) is None:
             return
         progress.since_best = 0 if mean > progress.best else progress.since_best + 1
         progress.best = max(progress.best, mean)

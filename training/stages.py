@@ -35,7 +35,8 @@ from .tasks.base import Setup, Training
 from .tasks.labelled import f1
 from .teachers import Library
 
-_FREE_TO_CHANGE = ("save_seconds", "max_minutes", "compile", "export", "precision", "checks")
+_FREE_TO_CHANGE = "save_seconds max_minutes compile export precision checks score_own".split()
+_OWN_SCORED = 1000
 
 
 @dataclass
@@ -89,6 +90,8 @@ class Run:
         for corpus in corpora:
             self._say(name, f"{corpus.name}: {corpus.size}")
         dev = self._corpora(stage.dev, corpora_words, dev=True)
+        if stage.score_own and not dev:
+            dev = [corpus.sample(_OWN_SCORED) for corpus in corpora]
         network, origin = starting_point(
             stage, self.recipe.card, self.library, saved.ranges if saved else None
         )
@@ -103,7 +106,7 @@ class Run:
         else:
             task.begin()
             if stage.start:
-                loop.score("development score before training")
+                loop.score()
         if stage.compile:
             compile_layers(network, origin.ranges)
         loop.run()

@@ -6,7 +6,7 @@ import functools
 import random
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from esc_cli.document import Sentence
@@ -61,6 +61,12 @@ class Corpus:
     def weight(self, label: Label) -> float | None:
         """In the loss, if the recipe sets it."""
         return self.spec.weight if label.given else None
+
+    def sample(self, size: int) -> Corpus:
+        """At most so many of its labels, the same in every run."""
+        return replace(
+            self, examples=thinned(self.examples, CorpusSpec(limit=size), random.Random(0))
+        )
 
     def labels(self) -> list[Label]:
         return [label for example in self.examples for label in example]

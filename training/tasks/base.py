@@ -39,6 +39,8 @@ class Training(Strict, kw_only=True, frozen=True, tag_field="kind"):
     encoding: EscherEncoding | ShortlistEncoding = ShortlistEncoding()
     corpora: tuple[CorpusSpec, ...] = ()
     dev: tuple[CorpusSpec, ...] = ()
+    score_own: bool = False
+    """Without `dev`, score it on some of its own training labels."""
     alternate: bool = False
     teacher: str | dict[str, Positive] | None = None
     """A stage or model; or several, each with the power to which its probabilities are raised."""

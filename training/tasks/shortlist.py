@@ -21,8 +21,6 @@ from .labelled import LabelledTask
 from .loss import Answer
 from .table_head import TableHead, TableStage
 
-_WORTHWHILE = 0.12
-"""A passage with less target weight for each word than this is drawn less often."""
 _READING_WEIGHT = 10.0
 """Weight of the loss that keeps the encoder able to embed a definition as it first did."""
 
@@ -67,9 +65,6 @@ class ShortlistTask(LabelledTask[ShortlistItem]):
         items, head = [], self.head
         for example in examples:
             answers = [self.answer(corpus, label) for label in example]
-            worth = sum(answer.weight for answer in answers) / len(example[0].question.words)
-            if corpus.natural and worth < rng.random() * _WORTHWHILE:
-                continue
             for tokens, asked in head.encoder.readings([label.question for label in example]):
                 rows = [head.rows(example[index]) for index in asked]
                 item = ShortlistItem(tokens, rows, [answers[index] for index in asked])
