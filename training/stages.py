@@ -83,9 +83,7 @@ class Run:
             if saved.training["progress"]["done"]:
                 return False
         torch.manual_seed(stage.seed)
-        corpora_words = stage.encoding.passage_words
-        if stage.start and stage.keeps_encoding:
-            corpora_words = stored(stage.start, stage.network, self.library).encoding.passage_words
+        corpora_words = self._passage_words(stage)
         corpora = self._corpora(stage.corpora, corpora_words, dev=False)
         for corpus in corpora:
             self._say(name, f"{corpus.name}: {corpus.size}")
@@ -111,6 +109,16 @@ class Run:
             compile_layers(network, origin.ranges)
         loop.run()
         return True
+
+    def _passage_words(self, stage: Training) -> int:
+        """An ESCHER cuts its own context from a passage, so its teachers can have their usual."""
+        words = stage.encoding.passage_words
+        if stage.start and stage.keeps_encoding:
+            words = stored(stage.start, stage.network, self.library).encoding.passage_words
+        others = [name for name in stage.sources() if name != stage.start]
+        if stage.network == "escher":
+            return max([words, *(self.library.decider(name).passage_words for name in others)])
+        return words
 
     def _signature(self, name: str) -> str:
         if not (self.output / name).exists():
@@ -139,9 +147,9 @@ class Run:
             folder.write_model(parts, draft, options, lambda text: self._say(name, text))
             model = Model(draft)
             if isinstance(stage, BundleStage):
-                card = structs.replace(
-                    model.settings.card, name=stage.name or self.recipe.card.name
-                )
+                own, card = self.recipe.card, model.settings.card
+                data = tuple(dict.fromkeys(card.training_data + own.training_data))
+                card = structs.replace(card, name=stage.name or own.name, training_data=data)
                 model.store(card=card, threshold=stage.threshold, candidates=stage.candidates)
                 self._add_finder(name, stage, model)
             self._calibrate(name, stage, model, parts[0])
