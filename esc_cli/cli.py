@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import importlib
 import io
@@ -100,6 +101,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A window of sentences is many small objects without cycles, which are not worth searching.
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # Nor are the caches at the end.
     # A scheduler's SIGTERM and a closed terminal clean up as Ctrl-C does, unless under nohup.
     for name in ("SIGTERM", "SIGHUP"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
