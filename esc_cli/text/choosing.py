@@ -10,7 +10,7 @@ from esc_cli.inventory.base import VERB
 from esc_cli.text.multiwords import PARTICLES, Option
 from esc_cli.text.tagging import NAME, PARTICLE, PROPN, Tag
 
-_UNIT = 0.8
+_UNIT = 0.7
 """How likely a phrase must be, since a wrong one costs all its words."""
 _PHRASAL_VERB = 0.5
 """The same for a verb with a particle, which has only one content word."""

@@ -40,6 +40,8 @@ class Classified(NamedTuple):
 
 
 _NOUN, _PROPN, _NAME, _FUNCTION = map(CLASSES.index, (NOUN, PROPN, NAME, FUNCTION_CLASSES[0]))
+_PRON, _MAYBE_PRONOUN = CLASSES.index("PRON"), 0.1
+_BEFORE_BARE = [CLASSES.index(name) for name in ("ADP", VERB, AUX)]
 _CONTENT = len(PARTS_OF_SPEECH)
 _DOUBT = np.array([1, 4, 4])
 """A missed target is lost, while a doubtful one shows in its confidence. So a name or a function
@@ -62,6 +64,9 @@ def classify(words: Words, logits: Floats) -> Classified:
     move(lower & (words.rows[:, :_CONTENT].max(1) > 0), _NAME, _NOUN)
     move(lower, _PROPN, _NOUN)
     move(lacking, _PROPN, _NAME)
+    # A noun that is spelled like a pronoun, as `mine` is, needs a determiner or another modifier.
+    bare = np.isin(chances.argmax(1)[words.before], _BEFORE_BARE)
+    move(bare & (chances[:, _PRON] >= _MAYBE_PRONOUN), _NOUN, _PRON)
     content, function = chances[:, :_CONTENT].copy(), chances[:, _FUNCTION:]
     content[:, _NOUN] += chances[:, _PROPN]
     best = content.argmax(1)
