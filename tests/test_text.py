@@ -54,7 +54,7 @@ def sentences(*pieces, by_line=False):
         ("THE DOG BARKED.", "dog bark"),
         ("Soviet leaders met a German.", "soviet leader meet german"),
         ("She sings at home.", "sing home"),
-        ("We sold some toys, including 12 kites, in 1999.", "sell toy include 12 kite"),
+        ("We sold some toys, including 12 kites, in 1999.", "sell some toy include 12 kite"),
     ],
 )
 def test_targets_found(text, expected):
@@ -84,6 +84,7 @@ def test_a_noun_before_a_noun_is_a_noun():
         ("We live in this house.", "this"),
         ("They relied on it and added to it.", "it"),
         ("She is a friend of mine.", "mine"),
+        ("That book is mine.", "mine"),
         ("It is either red or blue.", "either"),
         ("She used to live there.", "used"),
         ("Owing to the rain, we stayed.", "Owing"),
