@@ -14,8 +14,8 @@ def test_all():
     esc("annotate", DATA / "eval/ALL.data.xml", "-o", "all.key")
     result = scored(DATA / "eval/ALL.gold.key.txt", "all.key")
     assert result["answered"] == 7253
-    assert result["f1"] >= 79.8
-    assert scored(DATA / "eval/ALL-no-wn1st.gold.key.txt", "all.key")["f1"] >= 53.3
+    assert result["f1"] >= 82.6
+    assert scored(DATA / "eval/ALL-no-wn1st.gold.key.txt", "all.key")["f1"] >= 59.2
 
 
 def benchmark(script, *options):
@@ -27,7 +27,7 @@ def benchmark(script, *options):
 
 def test_raw_text_and_its_calibration():
     found = benchmark("accuracy.py", "--part=text")
-    assert found["ALL as raw text"] >= 73.9
+    assert found["ALL as raw text"] >= 76.6
     assert found["ECE"] <= 0.04
     assert found["right at 0.95 or more"] >= 95
 
@@ -38,14 +38,14 @@ def test_clear_errors_in_finding_targets():
 
 def test_an_unseen_dictionary_and_word_in_context():
     found = benchmark("accuracy.py", "--part=wiktionary", "--part=wic")
-    assert found["wiktionary-dev"] >= 64.0
+    assert found["wiktionary-dev"] >= 66.0
     assert found["MCL-WiC test"] >= 86.9
 
 
 def test_fit_tells_when_the_right_sense_is_withheld():
     found = benchmark("accuracy.py", "--part=fit")
-    assert found["area under the curve of fit, elexis-dev"] >= 0.765
-    assert found["area under the curve of fit, wiktionary-dev"] >= 0.68
+    assert found["area under the curve of fit, elexis-dev"] >= 0.78
+    assert found["area under the curve of fit, wiktionary-dev"] >= 0.69
 
 
 @pytest.mark.cuda
