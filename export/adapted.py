@@ -17,7 +17,7 @@ from .fused import write_graphs
 from .quantise import rows_to_int8
 from .store import Array, Store
 
-VERSION = 1
+VERSION = 2
 """Raise it when graphs are written differently, so that those in users' caches are built anew."""
 
 _RANGE, _SCALE = ":range", ":scale"
@@ -82,4 +82,4 @@ def write_adapted(
             return merged
         return own[name] if name in own else read(name)
 
-    write_graphs(network, weight, ranges, Store(folder / files.WEIGHTS))
+    write_graphs(network, weight, ranges, {}, Store(folder / files.WEIGHTS))

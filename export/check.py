@@ -13,12 +13,12 @@ from esc_cli.engine.question import Question
 from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.examples import example_words
 
-_RANGING = 200
+RANGING = 200
 """The questions on which the sizes of activations are measured."""
 
 
 def ranging_questions(count: int) -> list[Question]:
-    return _questions(min(count, _RANGING), 0)
+    return _questions(count, 0)
 
 
 def check_questions(count: int) -> list[Question]:

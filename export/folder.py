@@ -32,7 +32,7 @@ from .checkpoint import Checkpoint, Tensors
 from .families import stacks
 from .fused import write_graphs
 from .generic import traced
-from .quantise import rows_to_int8
+from .quantise import Extents, rows_to_int8
 from .ranges import measured_ranges
 from .store import Array, Store
 
@@ -151,8 +151,9 @@ class _Exporter:
         self.questions = check_questions(options.checks)
         self.expected = networks.decider(checkpoint, self.network.runner())(self.questions)
         self.ranges = checkpoint.ranges
+        self.extents: Extents = {}
         if self.direct and options.precision != "float32" and not self.ranges:
-            self.ranges = measured_ranges(self.network, checkpoint, options.checks)
+            self.ranges, self.extents = measured_ranges(self.network, checkpoint)
 
     def write(self, folder: Path, store: Store) -> NetworkSettings:
         network = network_settings(self.checkpoint, self.options.precision)
@@ -194,9 +195,9 @@ class _Exporter:
                 model.SerializeToString()
             )
             return folder
-        weights = self.checkpoint.weights
+        weights, ranges = self.checkpoint.weights, _arrays(self.ranges)
         write_graphs(
-            network, lambda name: weights[name].float().numpy(), _arrays(self.ranges), store
+            network, lambda name: weights[name].float().numpy(), ranges, self.extents, store
         )
         return folder
 

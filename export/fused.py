@@ -13,21 +13,30 @@ from esc_cli.engine import files
 from esc_cli.engine.settings import Encoding, EscherEncoding, NetworkSettings
 
 from .families import stacks
-from .graph import Graph, Precision
+from .graph import Graph
+from .int8 import Int8Graph
 from .layout import Attention, Stack
 from .outputs import add_outputs
-from .quantise import Ranges
+from .quantise import Extents, Ranges
 from .store import Array, Store
 
 
 def write_graphs(
-    network: NetworkSettings, weight: Callable[[str], Array], ranges: Ranges, store: Store
+    network: NetworkSettings,
+    weight: Callable[[str], Array],
+    ranges: Ranges,
+    extents: Extents,
+    store: Store,
 ) -> None:
     """Put a network's graphs for both devices beside the store's file."""
-    precisions: dict[str, Precision] = {"cpu": network.cpu, "cuda": network.cuda}
+    precisions = {"cpu": network.cpu, "cuda": network.cuda}
     for name, depth in network.encoding.graphs().items():
         for device, precision in precisions.items():
-            graph = Graph(weight, store, precision, ranges if network.cpu == "int8" else None)
+            graph = (
+                Int8Graph(weight, store, ranges, extents)
+                if precision == "int8"
+                else Graph(weight, store, precision, ranges if network.cpu == "int8" else None)
+            )
             model = _model(network.config, network.encoding, graph, depth)
             store.path.with_name(files.graph(name, device)).write_bytes(model.SerializeToString())
 
@@ -72,9 +81,7 @@ class _StackWriter:
             states = self._attend(states, layer.attention)
             if layer.cross:
                 states = self._attend(states, layer.cross, memory)
-            wide = graph.product(states, layer.up)
-            wide = graph.op("BiasGelu", wide, graph.parameter(f"{layer.up}.bias"))
-            states = self._add_and_norm(states, wide, layer.down, layer.norm)
+            states = graph.feed_forward(states, layer, self.stack.epsilon)
             outputs.append(states)
         return outputs
 
@@ -95,42 +102,9 @@ class _StackWriter:
         total = graph.op("Add", total, graph.embed(stack.positions, positions))
         if stack.segments:
             total = graph.op("Add", total, graph.embed(stack.segments, "segments"))
-        return graph.op("LayerNormalization", total, *self._norm(stack.norm), epsilon=stack.epsilon)
+        return graph.op("LayerNormalization", total, *graph.norm(stack.norm), epsilon=stack.epsilon)
 
     def _attend(self, states: str, at: Attention, memory: str | None = None) -> str:
-        graph = self.graph
-        if memory:
-            pair = graph.ops("Split", [graph.product(memory, at.key, at.value)], 2, axis=-1)
-            parts = [graph.product(states, at.query), *pair]
-        else:
-            parts = graph.ops(
-                "Split", [graph.product(states, at.query, at.key, at.value)], 3, axis=-1
-            )
-        bias = graph.parameter(*(f"{module}.bias" for module in (at.query, at.key, at.value)))
-        # Padding is on the right, where causal attention never looks. The CPU's int8 batches have
-        # none, and without a mask it takes a quicker kernel.
-        causal = self.stack.start_token is not None and not memory
-        mixed = graph.op(
-            "MultiHeadAttention",
-            *parts,
-            bias,
-            *([] if causal or graph.precision == "int8" else ["lengths"]),
-            num_heads=self.stack.heads,
-            unidirectional=int(causal),
-        )
-        return self._add_and_norm(states, mixed, at.output, at.norm)
-
-    def _add_and_norm(self, residual: str, inputs: str, linear: str, norm: str) -> str:
-        graph = self.graph
-        product, bias = graph.product(inputs, linear), graph.parameter(f"{linear}.bias")
-        scale_and_shift, epsilon = self._norm(norm), self.stack.epsilon
-        if graph.precision != "int8":
-            return graph.op(
-                "SkipLayerNormalization", product, residual, *scale_and_shift, bias, epsilon=epsilon
-            )
-        # The CPU's fused operator takes five times as long as these three, a tenth of an int8 run.
-        total = graph.op("Add", graph.op("Add", product, bias), residual)
-        return graph.op("LayerNormalization", total, *scale_and_shift, epsilon=epsilon)
-
-    def _norm(self, module: str) -> list[str]:
-        return [self.graph.parameter(f"{module}.{part}") for part in ("weight", "bias")]
+        graph, causal = self.graph, self.stack.start_token is not None and not memory
+        mixed = graph.attention(states, at, memory, self.stack.heads, causal)
+        return graph.add_and_norm(states, mixed, at.output, at.norm, self.stack.epsilon)

@@ -1,21 +1,18 @@
-"""An ONNX graph under construction, in one of three precisions."""
+"""An ONNX graph under construction, which computes in float."""
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, helper
 
+from .layout import Attention, Layer
 from .quantise import WEIGHT_LEVELS, Ranges, rows_to_int8, smoothing
 from .store import Array, Store
 
-Precision = Literal["int8", "float16", "float32"]
-
 _FUSED = ("MultiHeadAttention", "SkipLayerNormalization", "BiasGelu", "MatMulIntegerToFloat")
-_EXTREMES = ("ReduceMax", "ReduceMin")
 _INPUTS: dict[str, list[str]] = {
     "ids": ["batch", "length"],
     "segments": ["batch", "length"],
@@ -25,20 +22,18 @@ _INPUTS: dict[str, list[str]] = {
 
 
 class Graph:
-    """With `ranges`, weights are stored as int8; a float graph widens them when it is loaded.
+    """With `ranges`, weights are stored as int8; this graph widens them when it is loaded.
 
     Initializers are named after torch's parameters, joined by `+` where several are stacked,
     with `:int8`, `:scale` and `:smooth` for the pieces of a quantised one. `restore` relies on it.
     """
 
+    _OPSET, _IR_VERSION = 17, 9
+
     def __init__(
-        self,
-        weight: Callable[[str], Array],
-        store: Store,
-        precision: Precision,
-        ranges: Ranges | None,
+        self, weight: Callable[[str], Array], store: Store, precision: str, ranges: Ranges | None
     ) -> None:
-        self.weight, self.store, self.precision, self.ranges = weight, store, precision, ranges
+        self.weight, self.store, self.ranges = weight, store, ranges
         self.type = TensorProto.FLOAT16 if precision == "float16" else TensorProto.FLOAT
         self._nodes: list[NodeProto] = []
         self._constants: dict[str, TensorProto] = {}
@@ -78,46 +73,73 @@ class Graph:
         rows = self.op("Cast", self.op("Gather", table, indices), to=TensorProto.FLOAT)
         return self.narrow(self.op("Mul", rows, self.op("Gather", scales, indices)))
 
-    def product(self, inputs: str, *modules: str, smooth: bool = True) -> str:
+    def norm(self, module: str) -> list[str]:
+        return [self.parameter(f"{module}.{part}") for part in ("weight", "bias")]
+
+    def attention(
+        self, states: str, at: Attention, memory: str | None, heads: int, causal: bool
+    ) -> str:
+        parts = self._projections(states, at, memory, self._product)
+        # Padding is on the right, where causal attention never looks.
+        mask = [] if causal else ["lengths"]
+        bias = self._bias(at.query, at.key, at.value)
+        return self.op(
+            "MultiHeadAttention", *parts, bias, *mask, num_heads=heads, unidirectional=int(causal)
+        )
+
+    def feed_forward(self, states: str, layer: Layer, epsilon: float) -> str:
+        wide = self.op("BiasGelu", self._product(states, layer.up), self._bias(layer.up))
+        return self.add_and_norm(states, wide, layer.down, layer.norm, epsilon)
+
+    def add_and_norm(
+        self, residual: str, inputs: str, linear: str, norm: str, epsilon: float
+    ) -> str:
+        product, bias = self._product(inputs, linear), self._bias(linear)
+        return self.op(
+            "SkipLayerNormalization", product, residual, *self.norm(norm), bias, epsilon=epsilon
+        )
+
+    def _projections(
+        self, states: str, at: Attention, memory: str | None, project: Callable[..., str]
+    ) -> list[str]:
+        """Queries, keys and values."""
+        if memory:
+            pair = self._split(project(memory, at.key, at.value), 2)
+            return [project(states, at.query), *pair]
+        return self._split(project(states, at.query, at.key, at.value), 3)
+
+    def _split(self, values: str, parts: int) -> list[str]:
+        return self.ops("Split", [values], parts, axis=-1)
+
+    def _bias(self, *modules: str) -> str:
+        return self.parameter(*(f"{module}.bias" for module in modules))
+
+    def _product(self, inputs: str, *modules: str) -> str:
         """`inputs` times the stacked weights of linear layers. The next operator adds the bias."""
-        names = [f"{module}.weight" for module in modules]
-        name, weight = "+".join(names), self._stacked(names)
         if self.ranges is None:
+            name, weight = self._weights(modules)
             return self.op("MatMul", inputs, self.narrow(self.constant(f"{name}:T", weight.T)))
-        factors = None
-        if smooth:
-            factor = smoothing(weight, self.ranges[modules[0]])
-            weight, factors = weight / factor, self.constant(f"{name}:smooth", factor)
-        rounded, scale = rows_to_int8(weight, WEIGHT_LEVELS)
-        integers = self.constant(f"{name}:T:int8", rounded.T)
-        scales = self.constant(f"{name}:T:scale", scale)
-        if self.precision == "int8":
-            return self._int8_product(
-                self.op("Mul", inputs, factors) if factors else inputs, integers, scales
-            )
+        _, factors, integers, scales = self._quantised(modules)
         wide = self.op("Mul", self.op("Cast", integers, to=TensorProto.FLOAT), scales)
-        if factors:
-            wide = self.op("Mul", wide, self.op("Unsqueeze", factors, self.literal([1])))
+        wide = self.op("Mul", wide, self.op("Unsqueeze", factors, self.literal([1])))
         return self.op("MatMul", inputs, self.narrow(wide))
 
-    def _int8_product(self, inputs: str, integers: str, scales: str) -> str:
-        """Each token has its own scale, so that no other token of the batch can change it."""
-        rows = self.op("Flatten", inputs, axis=2)
-        highest, lowest = (self.op(kind, rows, axes=[1], keepdims=0) for kind in _EXTREMES)
-        largest = self.op("Max", highest, self.op("Neg", lowest), self.literal(1e-12, np.float32))
-        step = self.op("Mul", largest, self.literal(1 / 127, np.float32))
-        shape, middles = self._batch_shape
-        small = self.op("QuantizeLinear", rows, step, middles, axis=0)
-        steps, middle = self.op("Unsqueeze", step, self.literal([1])), self.literal(128, np.uint8)
-        product = self.op("MatMulIntegerToFloat", small, integers, steps, scales, middle)
-        return self.op("Reshape", product, shape)
+    def _weights(self, modules: Sequence[str]) -> tuple[str, Array]:
+        names = [f"{module}.weight" for module in modules]
+        return "+".join(names), self._stacked(names)
 
-    @functools.cached_property
-    def _batch_shape(self) -> tuple[str, str]:
-        """The shape of states of any width, and a zero point for each token."""
-        shape = self.op("Shape", "ids")
-        middles = self.op("Expand", self.literal(128, np.uint8), self.op("ReduceProd", shape))
-        return self.op("Concat", shape, self.literal([-1]), axis=0), middles
+    def _quantised(self, modules: Sequence[str]) -> tuple[Array, str, str, str]:
+        """The inputs' smoothing factors; and as constants, those, the integers and their scales."""
+        assert self.ranges is not None
+        name, weight = self._weights(modules)
+        factor = smoothing(weight, self.ranges[modules[0]])
+        rounded, scale = rows_to_int8(weight / factor, WEIGHT_LEVELS)
+        return (
+            factor,
+            self.constant(f"{name}:smooth", factor),
+            self.constant(f"{name}:T:int8", rounded.T),
+            self.constant(f"{name}:T:scale", scale),
+        )
 
     def model(self) -> ModelProto:
         """It has no outputs yet."""
@@ -128,8 +150,8 @@ class Graph:
             if name in used
         ]
         graph = helper.make_graph(self._nodes, "esc", inputs, [], list(self._constants.values()))
-        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=9)
+        opsets = [helper.make_opsetid("", self._OPSET), helper.make_opsetid("com.microsoft", 1)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=self._IR_VERSION)
 
     def _stacked(self, names: Sequence[str]) -> Array:
         arrays = [self.weight(name) for name in names]

@@ -13,6 +13,7 @@ import transformers
 from esc_cli.export import folder, networks
 from esc_cli.export.check import Agreement, check_questions, ranging_questions
 from esc_cli.export.reading import read_checkpoint
+from esc_cli.export.quantise import Extent, static_scale
 from esc_cli.export.restore import restore
 from helpers import CORPUS, EXAMPLES, esc, failure, keys, targets, write
 
@@ -65,10 +66,13 @@ def test_float_graphs_equal_torch(encoders, family):
 def test_int8_weights_serve_both_fused_graphs_and_training(encoders, family):
     checkpoint = export(encoders(family), "int8")
     attentions, layers = (6, 4) if family == "bart" else (2, 2)
-    for device, product in (("cpu", "MatMulIntegerToFloat"), ("cuda", "MatMul")):
+    for device, (product, attention, gelu) in {
+        "cpu": ("MatMulIntegerToFloat", "Attention", "Gelu"),
+        "cuda": ("MatMul", "MultiHeadAttention", "BiasGelu"),
+    }.items():
         graph = onnx.load(f"model/escher.{device}.onnx", load_external_data=False).graph
         nodes = Counter(node.op_type for node in graph.node)
-        assert (nodes["MultiHeadAttention"], nodes["BiasGelu"]) == (attentions, layers)
+        assert (nodes[attention], nodes[gelu]) == (attentions, layers)
         assert nodes["SkipLayerNormalization"] == (attentions + layers) * (device == "cuda")
         assert nodes[product] >= 2 * (attentions + layers)
         assert not nodes.keys() & {"Softmax", "DynamicQuantizeLinear"}
@@ -95,6 +99,25 @@ def test_int8_is_dropped_where_its_answers_do_not_hold(encoders, monkeypatch):
         in esc("export", "tiny.pt", "-o", "model", "--checks", "30").stderr
     )
     assert Model("model").network("shortlist").cpu == "float32"
+
+
+def test_inputs_share_one_scale_unless_outliers_would_make_it_coarse():
+    ones = np.ones(4, np.float32)
+    assert static_scale(Extent(-ones, 4.1 * ones, ones), 2 * ones) == (pytest.approx(0.04), 50)
+    assert static_scale(Extent(-ones, np.array([4, 4, 4, 400]), ones), ones) is None
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_scale_for_each_token_gives_the_same_answers(encoders, family, monkeypatch):
+    def searches():
+        graph = onnx.load("model/escher.cpu.onnx", load_external_data=False).graph
+        return sum(node.op_type == "ReduceMin" for node in graph.node)
+
+    export(encoders(family), "int8")
+    assert searches() == 0
+    monkeypatch.setattr("esc_cli.export.quantise._COARSEST_STEP", 0)
+    assert error(export(encoders(family), "int8"), "cpu") < 0.15
+    assert searches() >= 6
 
 
 def test_int8_is_checked_on_other_words_than_set_its_ranges():

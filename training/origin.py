@@ -95,7 +95,7 @@ def _on_stock_encoder(
         for name in (*astuple(layer.attention)[:4], layer.up)
     ]
     base = describe(stage.encoder)
-    measured = measured or ranges.measured_ranges(network.eval(), origin, _RANGING_QUESTIONS)
+    measured = measured or ranges.measured_ranges(network.eval(), origin, _RANGING_QUESTIONS)[0]
     network.adapt(dict.fromkeys(adapted, stage.adapters or 0))
     return replace(origin, base=base, ranges=measured, weights=network.own_weights())
 
