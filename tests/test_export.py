@@ -12,8 +12,8 @@ import torch
 import transformers
 from esc_cli.export import folder, networks
 from esc_cli.export.check import Agreement, check_questions, ranging_questions
-from esc_cli.export.reading import read_checkpoint
 from esc_cli.export.quantise import Extent, static_scale
+from esc_cli.export.reading import read_checkpoint
 from esc_cli.export.restore import restore
 from helpers import CORPUS, EXAMPLES, esc, failure, keys, targets, write
 
