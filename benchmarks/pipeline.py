@@ -17,16 +17,19 @@ _SEMCOR = "train/semcor.data.xml.gz"
 _SIZES = {"a tenth": (10, 1), "a tenth, ten times": (10, 10), "whole": (1, 1)}
 """Every nth sentence, so many times. A word costs most when it is first seen."""
 
-# `esc annotate` as it is, but each network call returns noise at once. Noise leaves the shortlist
-# in doubt too often, so ESCHER is given at most an eighth of the questions.
+# `esc annotate` with a GPU's windows and batches, where each network call returns noise at once.
+# Noise leaves the shortlist in doubt too often, so ESCHER gets at most an eighth of the questions.
 _WITHOUT_MODEL = """
 import os
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import numpy as np
-from esc_cli import cli
+from esc_cli import annotator, cli
+from esc_cli.engine import loading
 from esc_cli.engine.decision import Decider
 from esc_cli.engine.session import Session
-noise = np.random.default_rng(0).normal(size=(4096, 384)).astype(np.float32)
+annotator._CPU_WINDOW_WORDS = annotator._GPU_WINDOW_WORDS
+loading._CPU_BATCHING = loading._CUDA_BATCHING
+noise = np.random.default_rng(0).standard_normal((32_768, 384), np.float32)
 def answer(self, batch):
     rows = noise[: len(batch.spans)]
     return {name: rows[:, 0] if name == "logits" else rows for name in self._outputs}

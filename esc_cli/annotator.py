@@ -137,7 +137,7 @@ class Annotator:
                         questions.append(passage.question(sentence, target, senses))
                     elif senses:
                         self._settle(target, senses, [1.0], None)
-        answers, fits = self.engine.decider.decide(questions)
+        answers, fits = self.engine.decider.decide(questions, self.fit)
         for index, (target, question) in enumerate(zip(asked, questions, strict=True)):
             self._settle(target, question.senses, answers[index], fits[index] if self.fit else None)
         return window
@@ -180,7 +180,8 @@ class Annotator:
     def _settle(
         self, target: Target, senses: Sequence[Sense], probabilities: list[float], fit: float | None
     ) -> None:
-        probabilities = [target.detection * one for one in probabilities]
+        if target.detection != 1:
+            probabilities = [target.detection * one for one in probabilities]
         confidence = max(probabilities)
         if target.sense and confidence < self.min_confidence:
             return  # A sense that is redone stays until another takes its place.

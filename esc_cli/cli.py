@@ -100,7 +100,7 @@ def main() -> None:
     # NumPy's products here are small, and its spinning threads would take the model's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A window of sentences is many small objects without cycles, which are not worth searching.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)  # Nor are the caches at the end.
     # A scheduler's SIGTERM and a closed terminal clean up as Ctrl-C does, unless under nohup.
     for name in ("SIGTERM", "SIGHUP"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+from array import array
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -72,13 +73,16 @@ class Decider:
         self._word = functools.lru_cache(maxsize=16_000)(self._describe)
 
     def __call__(self, questions: Sequence[Question]) -> list[list[float]]:
-        return self.decide(questions)[0]
+        return self.decide(questions, fit=False)[0]
 
-    def decide(self, questions: Sequence[Question]) -> tuple[list[list[float]], list[float]]:
-        """Each question's probabilities and, if the model `gives_fit`, its fit."""
+    def decide(
+        self, questions: Sequence[Question], fit: bool = True
+    ) -> tuple[list[list[float]], list[float]]:
+        """Each question's probabilities and, if it is wanted and the model gives it, its fit."""
         if not questions:
             return [], []
-        evidence = self.evidence(questions)
+        fit = fit and self.gives_fit
+        evidence = self.evidence(questions, fit)
         probabilities = self.first_pass(evidence)
         chosen = self.doubted(evidence, probabilities)
         if chosen.any():
@@ -86,26 +90,26 @@ class Decider:
             # The reranked candidates share out what they had between them; the others keep theirs.
             share = reread.ragged.sum(probabilities[chosen])[reread.ragged.rows]
             probabilities[chosen] = share * self._weigh(reread, lambda weights: weights.both)
-        return evidence.ragged.lists(probabilities), self._fit(evidence) if self.gives_fit else []
+        return evidence.ragged.lists(probabilities), self._fit(evidence) if fit else []
 
     @property
     def gives_fit(self) -> bool:
         both = (self.settings.unknown, self.settings.known)
         return all(self.first_weights in calibration.fit for calibration in both)
 
-    def evidence(self, questions: Sequence[Question]) -> Evidence:
+    def evidence(self, questions: Sequence[Question], fit: bool = True) -> Evidence:
         """The priors, and the logits of the networks that read every question."""
         ragged = Ragged.of(questions)
-        words = np.concatenate([self._word(tuple(question.senses)) for question in questions])
-        prior, capital, known = words.T
+        words = b"".join([self._word(tuple(question.senses)) for question in questions])
+        prior, capital, known = np.frombuffer(words).reshape(-1, 3).T
         case = np.array([letter_case(question) for question in questions])[ragged.rows]
-        features = np.zeros((len(words), len(Weights.__struct_fields__)))
+        features = np.zeros((len(prior), len(Weights.__struct_fields__)))
         features[:, PRIOR], features[:, CASE] = prior, np.minimum(case * capital, 0)
         bars: Floats = np.zeros(len(questions))
         if self.shortlist:
             vectors = self.shortlist.target_vectors(questions)
             features[:, SHORTLIST] = self.shortlist.scores(questions, vectors)
-            bars = self.shortlist.space.bars(vectors)
+            bars = self.shortlist.space.bars(vectors) if fit else bars
         else:
             assert self.escher is not None
             features[:, ESCHER] = self.escher(questions)
@@ -168,9 +172,10 @@ class Decider:
         fits: list[float] = (1 / (1 + np.exp(-(evidence.fit_features() * weights).sum(1)))).tolist()
         return fits
 
-    def _describe(self, senses: tuple[Sense, ...]) -> Floats:
-        """For each sense: its prior, 1 or -1 by its capital, and whether the word is known."""
+    def _describe(self, senses: tuple[Sense, ...]) -> bytes:
+        """For each sense, as doubles: its prior, 1 or -1 by its capital, and 1 for a known word."""
         known = self.knows(senses)
         # Ids such as `bank.1` mean other things in other dictionaries.
         pairs = zip(log_priors(senses, self.counts if known else {}), senses, strict=True)
-        return np.array([(prior, 2 * sense.capitalised - 1, known) for prior, sense in pairs])
+        rows = [(prior, 2 * sense.capitalised - 1, known) for prior, sense in pairs]
+        return array("d", itertools.chain(*rows)).tobytes()

@@ -50,15 +50,21 @@ class SenseSpace:
     def learned(self, rows: NDArray[np.intp]) -> Floats:
         return unit(self.arrays["vectors"][rows].astype(np.float32))
 
+    def cosines(self, rows: NDArray[np.intp], targets: Floats) -> Floats:
+        """Between each of these learned vectors and the unit vector beside it."""
+        vectors = self.arrays["vectors"].take(rows, 0).astype(np.float32)
+        cosines: Floats = dots(vectors, targets) / np.sqrt(dots(vectors, vectors) + 1e-24)
+        return cosines
+
     def _find(self, senses: tuple[Sense, ...]) -> NDArray[np.intp]:
         """Each sense's row of `vectors`, or -1."""
         if not self.arrays:
             return np.full(len(senses), -1)
         known = self.arrays["fingerprints"]
-        wanted = np.array([[one.fingerprint, (one.linked or one).fingerprint] for one in senses])
-        rows = np.minimum(known.searchsorted(wanted), len(known) - 1)
-        own, linked = np.where(known[rows] == wanted, rows, -1).T
-        found: NDArray[np.intp] = np.where(own >= 0, own, linked)
+        found = _rows(known, [one.fingerprint for one in senses])
+        if any(one.linked for one in senses):
+            linked = _rows(known, [(one.linked or one).fingerprint for one in senses])
+            found = np.where(found >= 0, found, linked)
         return found
 
     def _linear(self, name: str, values: Floats) -> Floats:
@@ -69,6 +75,13 @@ class SenseSpace:
         """In double precision, so that the other rows of a product cannot change an answer."""
         weight, bias = (self.arrays[f"{name}.{part}"] for part in ("weight", "bias"))
         return weight.T.astype(np.float64), bias.astype(np.float64)
+
+
+def _rows(known: NDArray[np.int64], fingerprints: list[int]) -> NDArray[np.intp]:
+    wanted = np.array(fingerprints, np.int64)
+    rows = known.searchsorted(wanted)
+    rows[known.take(rows, mode="clip") != wanted] = -1
+    return rows
 
 
 def unit(vectors: Floats) -> Floats:

@@ -20,7 +20,9 @@ from esc_cli.inventory.base import Sense
 
 _REMEMBERED_GLOSSES = 60_000
 _AT_ONCE = 2048
-"""Definitions, or candidates' vectors, that are held at full width."""
+"""Definitions that are held at full width."""
+_IN_CACHE = 256
+"""So many vectors stay in the CPU's cache."""
 
 
 class Reading(NamedTuple):
@@ -99,7 +101,8 @@ def target_means(encoder: ShortlistEncoder, run: Encoder, questions: Sequence[Qu
     """The mean state of each question's target."""
     readings = encoder.readings(questions)
     order = np.argsort([index for reading in readings for index in reading.questions])
-    return run([reading.tokens for reading in readings])["means"][order]
+    means = run([reading.tokens for reading in readings])["means"]
+    return means if (np.diff(order) > 0).all() else means[order]
 
 
 def gloss_means(encoder: ShortlistEncoder, run: Encoder, senses: Sequence[Sense]) -> Floats:
@@ -138,7 +141,9 @@ class Shortlist:
                     for one in questions
                 ]
             )
-        return self.space.targets(means, "exit" if self.exit else "target").astype(np.float32)
+        layer, starts = "exit" if self.exit else "target", range(0, len(means) or 1, _IN_CACHE)
+        parts = (self.space.targets(means[start : start + _IN_CACHE], layer) for start in starts)
+        return np.concatenate([part.astype(np.float32) for part in parts])
 
     def word_states(self, passages: Sequence[list[str]]) -> tuple[Outputs, list[WordStates]]:
         """A row for each word of all passages; and each passage's own part of the `means`."""
@@ -154,9 +159,9 @@ class Shortlist:
         ragged = Ragged.of(questions)
         rows = np.concatenate([self.space.rows(tuple(one.senses)) for one in questions])
         cosines, learned = np.zeros(len(rows)), np.flatnonzero(rows >= 0)
-        for start in range(0, len(learned), _AT_ONCE):
-            part = learned[start : start + _AT_ONCE]
-            cosines[part] = dots(self.space.learned(rows[part]), vectors[ragged.rows[part]])
+        for start in range(0, len(learned), _IN_CACHE):
+            part = learned[start : start + _IN_CACHE]
+            cosines[part] = self.space.cosines(rows[part], vectors.take(ragged.rows[part], 0))
         unlearned = np.unique(ragged.rows[rows < 0]).tolist()
         read = self.read([sense for index in unlearned for sense in questions[index].senses])
         for index in unlearned:

@@ -40,8 +40,10 @@ def read(source: Source, options: Options) -> Iterator[Item]:
             yield Pause()
             continue
         size += _CHUNK_CHARACTERS
-        for kind, element in chunk:
+        at = 0
+        while at < len(chunk):
             if sentence is None:
+                (kind, element), at = chunk[at], at + 1
                 if text := corpus.frame.text_before():
                     corpus.has_content |= not text.isspace()
                     yield Markup(escaped(text))
@@ -49,11 +51,14 @@ def read(source: Source, options: Options) -> Iterator[Item]:
                     sentence, inside = element, 0
                 else:
                     yield corpus.markup(kind, element)
-            elif element is sentence:
-                yield corpus.sentence(element, size)
-                sentence, size = None, 0
-            else:
-                inside += 1
+                continue
+            try:
+                at = chunk.index(("end", sentence), at) + 1
+            except ValueError:
+                inside += len(chunk) - at
+                break
+            yield corpus.sentence(sentence, size)
+            sentence, size = None, 0
         if sentence is not None and inside > 4 * limits.MAX_SENTENCE_WORDS:
             raise limits.too_many_words(source.name, sentence.sourceline)
         if sentence is None:
@@ -182,13 +187,13 @@ class _Words(XmlSource):
 
 
 def _target(word: Element, index: int, source: str) -> Target:
-    values = dict(word.items())
-    line, identifier = word.sourceline, values.pop("id", "").strip()
+    get, line = word.get, word.sourceline
+    identifier, lemma, pos = get("id", "").strip(), get("lemma", ""), get("pos", "")
     if not identifier:
         raise InputError(source, line, "<instance> has no id")
-    target = Target(identifier, values.pop("lemma", ""), values.pop("pos", ""), index, index + 1)
+    target = Target(identifier, lemma, pos, index, index + 1)
     target.line = line
-    if values:
+    if not (lemma and pos and len(word.attrib) == len(_OF_TARGET)):
         SPELLING.take(target, {k: v for k, v in attributes_of(word).items() if k not in _OF_TARGET})
     return target
 

@@ -37,6 +37,8 @@ def normal_pos(tag: str) -> str | None:
 
 def normal_lemma(lemma: str) -> str:
     """Spell a lemma as inventories index it: lower case, with underscores between words."""
+    if lemma.isascii() and lemma.isalpha():
+        return lemma.lower()
     return "_".join(unicodedata.normalize("NFC", lemma).lower().replace("’", "'").split())
 
 

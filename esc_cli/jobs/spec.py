@@ -74,8 +74,9 @@ class Spec:
             fit=self.format in _WITH_FIT if self.fit is None else self.fit,
         )
         format = formats()[self.format]
-        annotator.find.analyses = format.analysed
-        annotator.find.skips = not (format.analysed or format.shows_analysis)
+        shown = format.analysed or format.shows_analysis
+        annotator.find.analyses = "all" if format.analysed else "raw text" if shown else "none"
+        annotator.find.skips = not shown
         return annotator
 
     def pool(self) -> Pool:

@@ -17,7 +17,7 @@ from esc_cli.text.spelling import as_read, spelled_out
 if TYPE_CHECKING:
     from esc_cli.engine.loading import Tagger
     from esc_cli.engine.settings import Mode
-    from esc_cli.text.finder import Finder
+    from esc_cli.text.finder import Analyses, Finder
 
 _AT_ONCE = 64
 """Passages, where no window says how many."""
@@ -29,8 +29,7 @@ class Find:
 
     def __init__(self, inventory: Inventory, tagger: Callable[[], Tagger] | None = None) -> None:
         self.inventory, self._tagger = inventory, tagger or shipped_tagger
-        self.analyses = False
-        """Whether the words around targets that JSONL or a table marks get lemmas and tags too."""
+        self.analyses: Analyses = "raw text"
         self.skips = True
         """Whether text with none of the selected lemmas is left unread, and so untagged."""
 
@@ -54,10 +53,10 @@ class Find:
         shortlist, heads = self._tagger()
         typed = [one.words for passage in wanted for one in passage.sentences]
         spelled, places = zip(*map(spelled_out, typed), strict=True)
-        rest = iter(spelled)
-        read = [
-            [as_read(word) for _ in passage.sentences for word in next(rest)] for passage in wanted
-        ]
+        rest, read = iter(spelled), []
+        for passage in wanted:
+            own = list(itertools.chain(*itertools.islice(rest, len(passage.sentences))))
+            read.append(list(map(as_read, own)))
         outputs, each = shortlist.word_states(read)
         for passage, own, states in zip(wanted, read, each, strict=True):
             passage.states = states if own == passage.words else None
@@ -77,7 +76,7 @@ class Find:
     def _is_open(self, sentence: Sentence, selection: Selection | None) -> bool:
         if not (sentence.needs and sentence.words):
             return False
-        if self.analyses or not all(one.lemma and one.pos for one in sentence.targets):
+        if self.analyses == "all" or not all(one.lemma and one.pos for one in sentence.targets):
             return True
         if sentence.needs != "targets" or not (selection and selection.lemmas and self.skips):
             return sentence.needs == "targets"

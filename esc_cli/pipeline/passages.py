@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 from esc_cli.document import Sentence, Target
@@ -40,7 +41,7 @@ class Passage:
     @functools.cached_property
     def words(self) -> list[str]:
         """As a model reads them. No sentence may be added afterwards."""
-        return [word for sentence in self.sentences for word in map(as_read, sentence.words)]
+        return list(map(as_read, itertools.chain(*[one.words for one in self.sentences])))
 
     def question(self, sentence: Sentence, target: Target, senses: Sequence[Sense]) -> Question:
         start = self._starts[id(sentence)]

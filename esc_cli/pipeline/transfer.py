@@ -119,7 +119,8 @@ def _added(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
 
 def _name(sense: Sense, inventory: Inventory) -> _Name:
     """The id alone will not do: in a dictionary, synonyms may share one."""
-    known = any(one.id == sense.id for one in inventory.lookup(sense.lemma, sense.pos))
+    senses = inventory.lookup(sense.lemma, sense.pos)
+    known = sense in senses or any(one.id == sense.id for one in senses)
     return (sense.lemma, sense.pos, sense.id) if known else sense
 
 

@@ -76,7 +76,7 @@ def _serve(pipe: Connection, annotator: Annotator | Callable[[], Annotator]) -> 
     """It reports no error: the parent answers that window itself, and meets the error there."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.freeze()  # Searching the parent's objects would copy the memory that is shared with it.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(Exception):
         if not isinstance(annotator, Annotator):

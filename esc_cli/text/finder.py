@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -32,6 +33,9 @@ from esc_cli.text.multiwords import Multiwords, Option
 from esc_cli.text.spelling import plain
 from esc_cli.text.tagging import AUX, NAME, PARTICLE, PROPN, Tag, classify, with_inversion
 
+Analyses = Literal["none", "raw text", "all"]
+"""Where every word gets a lemma and tag. `all` adds sentences whose targets the input marks."""
+
 _FILED_AS = {pos: pos for pos in PARTS_OF_SPEECH} | {PROPN: NOUN, NAME: NOUN, PARTICLE: ADV}
 
 _EVIDENT = 3.5
@@ -53,12 +57,9 @@ class Finder:
         words: Words,
         hidden: Floats,
         heads: Heads,
-        analyse: bool,
+        analyses: Analyses,
     ) -> None:
-        """Give the sentences what they need. `hidden` has a row for each word.
-
-        With `analyse`, each word gets a lemma and tag even where the input marks the targets.
-        """
+        """Give the sentences what they need. `hidden` has a row for each word."""
         sentences = list(itertools.chain.from_iterable(passages))
         tagged = self._tagged(sentences, words, heads.classes(hidden))
         options = [(n, option) for n, one in enumerate(tagged) for option in self._options(one)]
@@ -80,8 +81,8 @@ class Finder:
                     if not (target.lemma and target.pos):
                         self._complete(target, one)
                 if one.sentence.needs == "targets":
-                    found += self._fill(one, acronyms)
-                elif one.sentence.needs and analyse:
+                    found += self._fill(one, acronyms, analyses != "none")
+                elif one.sentence.needs and analyses == "all":
                     self._analyse_words(one, one.sentence.targets)
         chances = heads.calibrated(np.array([target.detection for target in found]))
         for target, chance in zip(found, chances.tolist(), strict=True):
@@ -158,18 +159,13 @@ class Finder:
         in_wordnet = wordnet().lookup(option.lemma, option.pos)
         return not in_wordnet or (option.pos == NOUN and not self.inventory.built_in)
 
-    def _fill(self, tagged: Tagged, acronyms: set[str]) -> list[Target]:
+    def _fill(self, tagged: Tagged, acronyms: set[str], analyse: bool) -> list[Target]:
         """Add targets around the given ones. Their ids end in the number of their first word."""
         sentence, tags, given = tagged.sentence, tagged.tags, tagged.sentence.analysis
         found = choose(tagged, acronyms)
-        self._analyse_words(
-            tagged,
-            [
-                one
-                for one in found
-                if tags[one.first].pos in PARTS_OF_SPEECH and "_" not in one.lemma
-            ],
-        )
+        if analyse:
+            content = (one for one in found if tags[one.first].pos in PARTS_OF_SPEECH)
+            self._analyse_words(tagged, [one for one in content if "_" not in one.lemma])
         if not found:
             return found
         foreign = not any(one.given for one in tags) and is_foreign(

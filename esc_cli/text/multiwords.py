@@ -99,8 +99,8 @@ def _leads(parts: list[str], pos: str) -> bool:
 
 def _spelled(parts: list[str], forms: list[str], pos: str) -> bool:
     """Any one word may be inflected, but a verb only on its first and a noun on its head."""
-    if len(forms) < len(parts):
-        return False
+    if forms == parts or len(forms) < len(parts):
+        return forms == parts
     first = 0 if len(parts) > 2 or _leads(parts, pos) else -1
     heads = {VERB: (0,), NOUN: (len(parts) - 1, first)}.get(pos, ())
     return all(

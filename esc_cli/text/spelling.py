@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from esc_cli.inventory.base import PARTS_OF_SPEECH, VERB
 from esc_cli.inventory.wordnet import wordnet
@@ -98,7 +99,7 @@ def standard(words: list[str]) -> list[tuple[str, ...]]:
     """Each word as it stands in edited prose: mostly itself, but `gonna` is two words, and a mark
     of emphasis is none."""
     spelled = list(map(_standard, words))
-    for index, parts in enumerate(spelled):
+    for index, parts in enumerate(spelled) if _any_informal(spelled) else ():
         if len(parts) > 1 and parts[1] == "n't" and index and is_word(words[index].lower()):
             if "".join(spelled[index - 1][-1:]).lower() in _BEFORE_NOUN:
                 spelled[index] = (words[index],)
@@ -107,11 +108,17 @@ def standard(words: list[str]) -> list[tuple[str, ...]]:
     return spelled
 
 
-def spelled_out(words: list[str]) -> tuple[list[str], list[int]]:
+def _any_informal(spelled: list[tuple[str, ...]]) -> bool:
+    return set(map(len, spelled)) != {1} or ("'",) in spelled
+
+
+def spelled_out(words: list[str]) -> tuple[list[str], Sequence[int]]:
     """The words of edited prose, and which of them stands for each of `words`."""
+    if not _any_informal(each := standard(words)):
+        return words, range(len(words))
     spelled: list[str] = []
     places = []
-    for word, parts in zip(words, standard(words), strict=True):
+    for word, parts in zip(words, each, strict=True):
         places.append(len(spelled) + main_part(parts) if parts else max(0, len(spelled) - 1))
         spelled += parts if len(parts) != 1 else [word]
     return spelled or words[:1], places
