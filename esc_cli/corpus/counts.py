@@ -45,6 +45,8 @@ class Group:
     documents: int = 0
     last_document: int = -1
     targets: int = 0
+    cells: dict[str, Cell] = field(default_factory=dict)
+    """By the sense or lemma as a file spells it. Several may share a cell."""
 
 
 @dataclass(slots=True)
@@ -82,12 +84,11 @@ class Counts:
         self.without_sense = 0
         self.running_text = True
         """False for a concordance, of which neither words nor documents can be counted."""
-        self._item_of: dict[str, Item] = {}
         self._examples, self._random = examples, random.Random(0)
 
     def read(self, matches: Iterable[Match]) -> Counts:
         groups: dict[tuple[str | None, str], Group] = {}
-        item_of, by_lemma = self._item_of, self.level == "lemma"
+        by_lemma, sampling = self.level == "lemma", bool(self._examples)
         for line, hits, document in matches:
             value = line.value(self.by) if self.by else ""
             # The outputs of two jobs may each have come from an `a.txt`.
@@ -98,19 +99,20 @@ class Counts:
             group.documents += group.last_document != document
             group.last_document = document
             self.running_text &= not line.excerpt
+            cells = group.cells
             for mark in hits:
                 if not mark.sense:
                     self.without_sense += 1
                     continue
-                item = item_of.get(mark.lemma if by_lemma else mark.sense) or self._item(mark)
-                cell = item.cells.get(group)
+                name = mark.lemma if by_lemma else mark.sense
+                cell = cells.get(name)
                 if cell is None:
-                    cell = item.cells[group] = Cell()
+                    cell = cells[name] = self._item(mark).cells.setdefault(group, Cell())
                 cell.count += 1
                 if cell.last_document != document:
                     cell.documents += 1
                     cell.last_document = document
-                if self._examples:
+                if sampling:
                     self._sample(cell, line, mark)
         if self.by and list(groups) == [(None, "")]:
             raise self.search.no_field(self.by)
@@ -148,9 +150,7 @@ class Counts:
             name, entry = entry.supersense or NO_VALUE, None
         else:
             name = entry.id if self.level == "sense" else entry.concept
-        item = self.items.get(name) or self.items.setdefault(name, Item(name, entry))
-        self._item_of[mark.lemma if self.level == "lemma" else mark.sense or ""] = item
-        return item
+        return self.items.get(name) or self.items.setdefault(name, Item(name, entry))
 
     def _sample(self, cell: Cell, line: Line, mark: Mark) -> None:
         """Reservoir sampling, so that the lines show the tagger's errors in their true share."""

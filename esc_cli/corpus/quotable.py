@@ -12,14 +12,16 @@ _LEANS_BACK = re.compile(
     r"\W*(?:And|But|Or|So|Yet|Then|Thus|However|Also|This|That|These|Those|Such|It|They)\b"
 )
 _CLUTTER = re.compile(r"https?:|www\.|[][(){}<>|\\/_*#@=^~;]|\d+|\b[A-Z]{2,}\b|--|\.\.")
-_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]")
-_HARD_WORD = re.compile(r"[^\W\d]{11,}")
+_NAME = re.compile(r" [A-Z](?<=[a-z,] .)[a-z]")
+_HARD_LETTERS = 11
+_HARD_WORD = re.compile(rf"[^\W\d]{{{_HARD_LETTERS},}}")
 
 
 def quotability(text: str) -> float:
     """From 0 to 1: highest for a short, whole sentence of plain words that stands alone."""
-    text = " ".join(text.split())
-    words = sum(1 for piece in text.split(" ") if len(piece) > 1 or piece.isalpha())
+    pieces = text.split()
+    text = " ".join(pieces)
+    words = len([piece for piece in pieces if len(piece) > 1 or piece.isalpha()])
     score = min(1.0, words / _SHORTEST, _LONGEST / max(words, 1)) ** 2
     if not _WHOLE.fullmatch(text):
         score *= 0.2
@@ -28,4 +30,5 @@ def quotability(text: str) -> float:
     if _LEANS_BACK.match(text):
         score *= 0.7
     score *= 0.7 ** len(_CLUTTER.findall(text))
-    return score * 0.9 ** (len(_NAME.findall(text)) + len(_HARD_WORD.findall(text)))
+    long = " ".join([piece for piece in pieces if len(piece) >= _HARD_LETTERS])
+    return score * 0.9 ** (len(_NAME.findall(text)) + len(_HARD_WORD.findall(long)))

@@ -42,7 +42,7 @@ class Match(NamedTuple):
 
 
 class Search:
-    """One pass of a filter over a corpus. Each lemma and sense is judged only once."""
+    """One pass of a filter over a corpus. Each sense is judged only once."""
 
     def __init__(self, filter: Filter, inventory: Inventory) -> None:
         self.filter, self.inventory = filter, inventory
@@ -58,7 +58,6 @@ class Search:
         self._ids.update(filter.senses)
         self._roots = {sense.concept for name in filter.under for sense in self._known(name)}
         self._below: dict[str, bool] = dict.fromkeys(self._roots, True)
-        self._wanted_word = functools.lru_cache(maxsize=200_000)(self._judge_word)
         self._own_id = functools.lru_cache(maxsize=200_000)(self._translate)
         self._where: dict[str, set[str]] = {}
         for field, value in filter.where:
@@ -105,9 +104,10 @@ class Search:
         return EscError(f"no sentence has the field {field!r}; choose from {', '.join(names)}")
 
     def _hits(self, marks: list[Mark]) -> list[Mark]:
-        if self._lemmas or self._pos:
-            wanted = self._wanted_word
-            marks = [mark for mark in marks if wanted(mark.lemma, mark.pos)]
+        if self._pos:
+            marks = [mark for mark in marks if normal_pos(mark.pos) in self._pos]
+        if self._lemmas:
+            marks = [mark for mark in marks if normal_lemma(mark.lemma) in self._lemmas]
         if least := self.filter.min_confidence:
             # A sense without a confidence was given by a person.
             marks = [
@@ -128,11 +128,6 @@ class Search:
         sense = self.inventory.sense_of(name, lemma)
         glosses = (one.gloss for one in self.inventory.candidates(lemma, pos))
         return sense.id if sense and (not gloss or gloss in glosses) else name
-
-    def _judge_word(self, lemma: str, pos: str) -> bool:
-        return (not self._lemmas or normal_lemma(lemma) in self._lemmas) and (
-            not self._pos or normal_pos(pos) in self._pos
-        )
 
     def _judge_sense(self, mark: Mark) -> bool:
         entry = self.entry(mark)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -80,7 +81,11 @@ class Line:
 
     def words(self) -> int:
         """Punctuation is no word, and *don't* is one, whether or not the format splits it."""
-        return len(_WORD.findall(self.text)) - len(_SPLIT_CLITIC.findall(self.text))
+        pieces = self.text.split()
+        others = list(itertools.filterfalse(str.isalnum, pieces))  # Only these need the patterns.
+        rest = " " + " ".join(others)
+        plain = len(pieces) - len(others)
+        return plain + len(_WORD.findall(rest)) - len(_SPLIT_CLITIC.findall(rest))
 
     def around(self, mark: Mark, reach: int) -> tuple[str, str, str]:
         """The text before a target, of it and after it: whole words within `reach` characters."""
