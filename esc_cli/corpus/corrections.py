@@ -32,7 +32,8 @@ class Corrections:
         source = Source(path, encoding)
         self._name, self._inventory = source.name, inventory
         self._by_id: dict[str, list[Row]] = {}
-        self._by_place: dict[tuple[str, str], list[Row]] = {}
+        self._by_place: dict[tuple[str, str], dict[str, list[Row]]] = {}
+        """Then by the word's letters, since every document of a file has the same places."""
         self._unmatched: dict[int, str] = {}
         self._outcomes: Counter[str] = Counter()
         digest = hashlib.sha256()
@@ -41,7 +42,8 @@ class Corrections:
             digest.update(repr(row.cells).encode())
             self._by_id.setdefault(row.cell("id"), []).append(row)
             if row.cell("file") and row.cell("word"):
-                self._by_place.setdefault(_place(row.cell("id"), row.cell("file")), []).append(row)
+                words = self._by_place.setdefault(_place(row.cell("id"), row.cell("file")), {})
+                words.setdefault(_letters(row.cell("word")), []).append(row)
             self._unmatched[row.line] = row.cell("id")
         self.signature, self._size = digest.hexdigest()[:16], len(self._unmatched)
 
@@ -69,7 +71,11 @@ class Corrections:
 
     def _rows_for(self, sentence: Sentence, target: Target) -> list[Row]:
         file = str(sentence.metadata.get("file", ""))
-        renamed = self._by_place.get(_place(target.id, file), ())
+        words = self._by_place.get(_place(target.id, file), {})
+        spellings = dict.fromkeys(
+            [_letters(sentence.in_context(target, 0)[1]), ""] if words else ()
+        )
+        renamed = (row for letters in spellings for row in words.get(letters, ()))
         rows = self._by_id.get(target.id, []) + [
             row
             for row in renamed
