@@ -62,15 +62,7 @@ def main(
     for size in sizes:
         with tempfile.TemporaryDirectory() as scratch:
             words = write_text(data, size, text := Path(scratch, "text.txt"))
-            command = [
-                *([program] if program else ESC),
-                "annotate",
-                str(text),
-                "-q",
-                "-f",
-                "jsonl",
-                *options,
-            ]
+            command = [*([program] if program else ESC), "annotate", str(text), "-q", *options]
             seconds = []
             for count in counts:
                 folder = Path(scratch, str(count))

@@ -58,7 +58,7 @@ def test_the_model_reads_a_target_with_its_neighbours(annotator, monkeypatch):
     monkeypatch.setattr(
         type(annotator.engine.decider),
         "decide",
-        lambda _, more: asked.extend(more) or ([[1.0] * len(q.senses) for q in more], [1] * 9),
+        lambda _, qs, fit: asked.extend(qs) or ([[1.0] * len(q.senses) for q in qs], [1] * 9),
     )
     list(annotator.text(["A river. The bank.", "A lake."]))
     [bank] = (one for one in asked if one.senses[0].lemma == "bank")

@@ -18,6 +18,8 @@ SPELLING = Spelling("sense confidence fit ranking skipped", " ")
 XML_NAMESPACE = "{http://www.w3.org/XML/1998/namespace}"
 
 _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_UNUSUAL = re.compile('[&<>"\x00-\x1f\ud800-\uffff]')
+"""Text without these needs no change anywhere."""
 _IN_TEXT = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"})
 _IN_ATTRIBUTE = _IN_TEXT | str.maketrans({'"': "&quot;", "\n": "&#10;", "\t": "&#9;"})
 
@@ -35,13 +37,13 @@ def legal(text: str) -> str:
 
 
 def escaped(text: str) -> str:
-    return legal(text).translate(_IN_TEXT)
+    return legal(text).translate(_IN_TEXT) if _UNUSUAL.search(text) else text
 
 
 def start_tag(name: str, attributes: Mapping[str, str]) -> str:
-    pairs = (
-        f' {key}="{legal(value).translate(_IN_ATTRIBUTE)}"' for key, value in attributes.items()
-    )
+    if _UNUSUAL.search("".join(attributes.values())):
+        attributes = {key: legal(one).translate(_IN_ATTRIBUTE) for key, one in attributes.items()}
+    pairs = [f' {key}="{value}"' for key, value in attributes.items()]
     return f"<{name}{''.join(pairs)}>"
 
 

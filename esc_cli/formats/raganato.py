@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -267,32 +268,38 @@ class XmlWriter(Writer):
 
 def _lines(sentence: Sentence, top_k: int) -> Iterator[str]:
     """A target of several words becomes one element."""
-    text, spans = sentence.layout()
     analysis = sentence.analysed()
     targets = {target.first: target for target in sentence.targets}
     yield start_tag("sentence", {"id": sentence.id} | own_attributes(sentence.fields, "id"))
     index = 0
     while index < len(sentence.words):
         target = targets.get(index)
-        stop = target.stop if target else index + 1
-        start, end = spans[index][0], spans[stop - 1][1]
-        values = {}
         if target:
-            values = {"id": target.id, "lemma": target.lemma, "pos": target.pos}
-            theirs = own_attributes(target.fields, *values, "sense")
-            if sentence.offset is not None:
-                values |= {"start": str(sentence.offset + start), "end": str(sentence.offset + end)}
-            values |= theirs | SPELLING.give(target, top_k, theirs)
-        elif analysis:
-            lemma, pos, fine, _ = analysis[index]
-            values = {
-                name: value for name, value in (("lemma", lemma), ("pos", pos or fine)) if value
-            }
-        name = "instance" if target else "wf"
-        word = " ".join(text[start:end].split()) if stop > index + 1 else sentence.words[index]
-        yield f"{start_tag(name, values)}{escaped(word)}</{name}>"
-        index = stop
+            yield _instance(sentence, target, top_k)
+        else:
+            yield _word(sentence.words[index], analysis[index] if analysis else None)
+        index = target.stop if target else index + 1
     yield "</sentence>"
+
+
+def _instance(sentence: Sentence, target: Target, top_k: int) -> str:
+    text, spans = sentence.layout()
+    start, end = spans[target.first][0], spans[target.stop - 1][1]
+    values = {"id": target.id, "lemma": target.lemma, "pos": target.pos}
+    theirs = own_attributes(target.fields, *values, "sense")
+    if sentence.offset is not None:
+        values |= {"start": str(sentence.offset + start), "end": str(sentence.offset + end)}
+    values |= theirs | SPELLING.give(target, top_k, theirs)
+    several = target.stop > target.first + 1
+    word = " ".join(text[start:end].split()) if several else sentence.words[target.first]
+    return f"{start_tag('instance', values)}{escaped(word)}</instance>"
+
+
+@functools.lru_cache(maxsize=1000)
+def _word(word: str, analysis: Analysis | None) -> str:
+    lemma, pos, fine, _ = analysis or Analysis()
+    values = {name: value for name, value in (("lemma", lemma), ("pos", pos or fine)) if value}
+    return f"{start_tag('wf', values)}{escaped(word)}</wf>"
 
 
 _START = r"(\ufffd\ufffd)?<(\?xml|!--|!DOCTYPE|(\w+:)?(corpus|text|sentence)\b|[\w:.-]+[^<>]*>\s*<)"
