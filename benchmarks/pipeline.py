@@ -27,7 +27,8 @@ from esc_cli import annotator, cli
 from esc_cli.engine import loading
 from esc_cli.engine.decision import Decider
 from esc_cli.engine.session import Session
-annotator._CPU_WINDOW_WORDS = annotator._GPU_WINDOW_WORDS
+cut = annotator.cut_windows
+annotator.cut_windows = lambda items, _, passage, __: cut(items, 128_000, passage, 8_000)
 loading._CPU_BATCHING = loading._CUDA_BATCHING
 noise = np.random.default_rng(0).standard_normal((32_768, 384), np.float32)
 def answer(self, batch):

@@ -43,13 +43,15 @@ def digest(folder: Path) -> str:
 @data_option
 @click.option("--words", "sizes", multiple=True, type=int, default=[1_000_000], show_default=True)
 @click.option("--threads", multiple=True, type=int, help="[default: 1, 2, 4 and so on to all]")
-@click.option("--resume", is_flag=True, help="Also kill a run halfway, and resume it.")
+@click.option("-f", "--format", default="xml", show_default=True)
+@click.option("--resume", is_flag=True, help="Write to a folder; also kill a run and resume it.")
 @click.option("--esc", "program", help="Another release's `esc`, to be timed in place of this one.")
 @click.argument("options", nargs=-1)
 def main(
     data: Path,
     sizes: list[int],
     threads: list[int],
+    format: str,
     resume: bool,
     program: str | None,
     options: tuple[str, ...],
@@ -63,10 +65,13 @@ def main(
         with tempfile.TemporaryDirectory() as scratch:
             words = write_text(data, size, text := Path(scratch, "text.txt"))
             command = [*([program] if program else ESC), "annotate", str(text), "-q", *options]
+            command += ["-f", format]
             seconds = []
             for count in counts:
                 folder = Path(scratch, str(count))
-                run = measure([*command, "--threads", str(count), "-o", f"{folder}/"])
+                folder.mkdir()
+                output = f"{folder}/" if resume else f"{folder}/text.{format}"
+                run = measure([*command, "--threads", str(count), "-o", output])
                 seconds.append(run.seconds)
                 speed = [f"{run.seconds:.1f}", f"{words / run.seconds:,.0f}"]
                 speed += [f"{seconds[0] / run.seconds:.2f}", f"{run.megabytes:,.0f}"]

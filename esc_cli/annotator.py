@@ -26,6 +26,8 @@ from esc_cli.pipeline.windows import cut_windows
 Text = str | tuple[str, Mapping[str, Any]] | Mapping[str, Any]
 
 _CPU_WINDOW_WORDS, _GPU_WINDOW_WORDS = 4_000, 128_000
+_FAST_WINDOW_WORDS = 16_000
+"""A larger window has more passages of each length to batch, but keeps the user waiting longer."""
 
 
 class Annotator:
@@ -116,8 +118,10 @@ class Annotator:
 
     def cut(self, items: Iterable[Item]) -> Iterator[list[Item]]:
         """The windows, not yet answered."""
-        words = _GPU_WINDOW_WORDS if self.engine.on_gpu else _CPU_WINDOW_WORDS
-        return cut_windows(items, words, self.engine.passage_words)
+        engine = self.engine
+        on_cpu = _FAST_WINDOW_WORDS if engine.decider.mode == "fast" else _CPU_WINDOW_WORDS
+        words, growth = (_GPU_WINDOW_WORDS, 8_000) if engine.on_gpu else (on_cpu, 250)
+        return cut_windows(items, words, engine.passage_words, growth)
 
     def answer(self, window: list[Item]) -> list[Item]:
         """Find and settle the targets of one window, in place."""

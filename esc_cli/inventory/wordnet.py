@@ -59,6 +59,7 @@ class WordNet(Inventory):
         )
         self._db.execute(f"PRAGMA mmap_size = {_DATABASE.stat().st_size}")
         self._cached = functools.lru_cache(maxsize=25_000)(self._read)
+        self._frequencies = functools.lru_cache(maxsize=2_000)(self._count)
         self._by_key = functools.lru_cache(maxsize=25_000)(self._read_one)
 
     def lookup(self, lemma: str, pos: str) -> tuple[Sense, ...]:
@@ -94,9 +95,7 @@ class WordNet(Inventory):
 
     def frequency(self, lemma: str, pos: str) -> int | None:
         """How often a word's senses were tagged in all; None if there is no such word."""
-        query = "SELECT sum(count) FROM senses WHERE lemma = ? AND pos = ?"
-        total: int | None = self._db.execute(query, (lemma, pos)).fetchone()[0]
-        return total
+        return self._frequencies(lemma).get(pos)
 
     def irregular(self, form: str, pos: str) -> list[str]:
         """The lemmas that WordNet's exception lists give for an inflected form."""
@@ -108,6 +107,10 @@ class WordNet(Inventory):
         for form, pos, lemma in self._db.execute("SELECT form, pos, lemma FROM exceptions"):
             found.setdefault((form, pos), []).append(lemma)
         return found
+
+    def _count(self, lemma: str) -> dict[str, int]:
+        query = "SELECT pos, sum(count) FROM senses WHERE lemma = ? GROUP BY pos"
+        return dict(self._db.execute(query, (lemma,)))
 
     def _read(self, lemma: str, pos: str) -> tuple[Sense, ...]:
         rows = self._db.execute(_ALL_OF_WORD, (lemma, pos)).fetchall()

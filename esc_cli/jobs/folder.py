@@ -21,7 +21,7 @@ from esc_cli.jobs.tally import Outcome, Tally
 from esc_cli.jobs.task import STATE, Task
 from esc_cli.pipeline.pool import Pool, Window
 
-_LAYOUT = 2
+_LAYOUT = 3
 """Of the state files, and of the windows that their journals count."""
 _READING = ("encoding", "input_format", "text_column")
 """A file that failed may need others, so they are recorded with each file, not for the job."""

@@ -15,8 +15,10 @@ _HEAVIEST_PASSAGE = 16_000
 """A passage ends once it and the markup within it count as so many words."""
 
 
-def cut_windows(items: Iterable[Item], words: int, passage_words: int) -> Iterator[list[Item]]:
-    """Windows that grow to about `words` words. Only a `Pause` cuts a passage short.
+def cut_windows(
+    items: Iterable[Item], words: int, passage_words: int, growth: int = _FIRST_WORDS
+) -> Iterator[list[Item]]:
+    """Windows that grow by `growth` to about `words` words. Only a `Pause` cuts a passage short.
 
     They grow slowly, so that a short input still has enough of them for many workers.
     """
@@ -28,7 +30,7 @@ def cut_windows(items: Iterable[Item], words: int, passage_words: int) -> Iterat
             passage, passage_size = Passage(passage_words), 0
         if window and (forced or (size >= limit and not passage.sentences)):
             yield window
-            window, size, limit = [], 0, min(limit + max(_FIRST_WORDS, words // 16), words)
+            window, size, limit = [], 0, min(limit + growth, words)
         if isinstance(item, Sentence):
             passage.add(item)
             weight = 1 + len(item.words) + item.size // _CHARACTERS_A_WORD
