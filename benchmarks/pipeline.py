@@ -28,7 +28,9 @@ from esc_cli.engine import loading
 from esc_cli.engine.decision import Decider
 from esc_cli.engine.session import Session
 cut = annotator.cut_windows
-annotator.cut_windows = lambda items, _, passage, __: cut(items, 128_000, passage, 8_000)
+annotator.cut_windows = lambda items, _, passage: cut(
+    items, annotator._GPU_WINDOW_WORDS, passage, annotator._GPU_GROWTH
+)
 loading._CPU_BATCHING = loading._CUDA_BATCHING
 noise = np.random.default_rng(0).standard_normal((32_768, 384), np.float32)
 def answer(self, batch):

@@ -28,6 +28,7 @@ Text = str | tuple[str, Mapping[str, Any]] | Mapping[str, Any]
 _CPU_WINDOW_WORDS, _GPU_WINDOW_WORDS = 4_000, 128_000
 _FAST_WINDOW_WORDS = 16_000
 """A larger window has more passages of each length to batch, but keeps the user waiting longer."""
+_GPU_GROWTH = 8_000
 
 
 class Annotator:
@@ -119,9 +120,10 @@ class Annotator:
     def cut(self, items: Iterable[Item]) -> Iterator[list[Item]]:
         """The windows, not yet answered."""
         engine = self.engine
-        on_cpu = _FAST_WINDOW_WORDS if engine.decider.mode == "fast" else _CPU_WINDOW_WORDS
-        words, growth = (_GPU_WINDOW_WORDS, 8_000) if engine.on_gpu else (on_cpu, 250)
-        return cut_windows(items, words, engine.passage_words, growth)
+        if engine.on_gpu:
+            return cut_windows(items, _GPU_WINDOW_WORDS, engine.passage_words, _GPU_GROWTH)
+        words = _FAST_WINDOW_WORDS if engine.decider.mode == "fast" else _CPU_WINDOW_WORDS
+        return cut_windows(items, words, engine.passage_words)
 
     def answer(self, window: list[Item]) -> list[Item]:
         """Find and settle the targets of one window, in place."""
