@@ -145,14 +145,30 @@ def test_xlnet_trains(encoders):
     assert read_checkpoint(Path("run/one")).training["progress"]["best"] > 90
 
 
+THREADS_AT_EXIT = """
+import atexit, os, pathlib
+from esc_cli.cli import main
+
+@atexit.register
+def list_threads():
+    names = [path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")]
+    pathlib.Path(f"threads{os.environ['RANK']}").write_text("".join(names))
+
+main()
+"""
+
+
 def test_two_processes_learn_what_one_does_with_twice_the_batches(encoders):
     kind = "shortlist"  # It has both dense and sparse gradients.
     values = KINDS[kind] | {"max_updates": 4, "precision": '"float32"', "learning_rate": 1e-3}
     write("r.toml", tiny.stage("one", kind, encoders("bert"), **values))
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     loopback = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    command = [*torchrun, *loopback, "-m", "esc_cli", "train", "r.toml", "-o", "two", *CPU]
+    write("run.py", THREADS_AT_EXIT)
+    command = [*torchrun, *loopback, "run.py", "train", "r.toml", "-o", "two", *CPU]
     subprocess.run(["env", "GLOO_SOCKET_IFNAME=lo", *command], check=True)
+    for rank in (0, 1):  # A thread of the group that is left can abort the process as it exits.
+        assert "gloo" not in Path(f"threads{rank}").read_text()
     esc("train", "r.toml", "-o", "one", "--set", "accumulate=2", *CPU)
     name = "encoder.encoder.layer.0.output.dense.weight"
     start = tiny.checkpoint(encoders("bert"), Model("two/model").network(kind).encoding).weights[

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import importlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,6 +42,9 @@ def joined(name: str, threads: int | None) -> Iterator[torch.device]:
     if count() == 1:
         yield device
         return
+    # Optimisers import this. Imported later, it would hold the group in its default arguments, and
+    # the group's threads, still running at exit, would now and then abort a finished run.
+    importlib.import_module("torch.distributed.nn")
     # The others wait while the first process validates and exports.
     backend = "nccl" if device.type == "cuda" else "gloo"
     distributed.init_process_group(backend, timeout=datetime.timedelta(hours=6))
