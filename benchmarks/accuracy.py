@@ -121,12 +121,10 @@ class Bench:
                 wrong = [sense for sense in asked.senses if sense.id not in gold[name_of_target]]
                 if 0 < len(wrong) < len(asked.senses):
                     left_out = rng.choice(wrong)
-                    present.append(
-                        asked._replace(senses=[s for s in asked.senses if s is not left_out])
-                    )
-                    missing.append(asked._replace(senses=wrong))
+                    present.append(asked.among([s for s in asked.senses if s is not left_out]))
+                    missing.append(asked.among(wrong))
             high, low = (
-                np.array(annotator.engine.decider.decide(one)[1]) for one in (present, missing)
+                np.array(annotator.engine.decider.decide(one).fits) for one in (present, missing)
             )
             yield f"area under the curve of fit, {name}: {(high[:, None] > low).mean():.3f}"
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, get_args
 
 from esc_cli import document
@@ -130,31 +131,31 @@ class Annotator:
         sentences = (item for item in window if isinstance(item, Sentence))
         read = list(passages(sentences, self.engine.passage_words))
         self.find(read, self._selection)
-        asked, questions = [], []
+        asked, questions, selection = [], [], self._selection or None
         for passage in read:
             for sentence in passage.sentences:
-                if self._selection:
-                    wanted = (t for t in sentence.targets if not t.found or t in self._selection)
+                if selection:
+                    wanted = (t for t in sentence.targets if not t.found or t in selection)
                     sentence.targets = list(wanted)
                 for target in sentence.targets:
-                    senses = self._candidates(target)
+                    senses = self._candidates(target, selection is None or target in selection)
                     if len(senses) > 1 or (senses and self.fit):
                         asked.append(target)
                         questions.append(passage.question(sentence, target, senses))
                     elif senses:
-                        self._settle(target, senses, [1.0], None)
-        answers, fits = self.engine.decider.decide(questions, self.fit)
-        for index, (target, question) in enumerate(zip(asked, questions, strict=True)):
-            self._settle(target, question.senses, answers[index], fits[index] if self.fit else None)
+                        self._settle(target, (Choice(senses[0], 1.0),), None)
+        decision = self.engine.decider.decide(questions, self.fit)
+        rankings = decision.rankings(questions, self.top_k)
+        for target, ranking, fit in itertools.zip_longest(asked, rankings, decision.fits):
+            self._settle(target, ranking, fit)
         return window
 
-    def _candidates(self, target: Target) -> tuple[Sense, ...]:
+    def _candidates(self, target: Target, selected: bool) -> tuple[Sense, ...]:
         """The senses to choose from. If there are none, the target is settled."""
         if target.skipped in (document.REJECTED, document.NOT_ENGLISH) and not self.redo:
             return ()
-        selected = not self._selection or target in self._selection
         senses = self.inventory.candidates(target.lemma, target.pos) if selected else ()
-        if senses and self._stays_doubtful(target):
+        if senses and target.skipped and self._stays_doubtful(target):
             look_up_given(target, self.inventory)
             return ()
         target.skipped, target.kept = None, bool(target.sense)
@@ -183,23 +184,13 @@ class Annotator:
         ranked = target.skipped == document.LOW_CONFIDENCE and target.ranking and not self.redo
         return bool(ranked) and target.ranking[0].confidence < self.min_confidence
 
-    def _settle(
-        self, target: Target, senses: Sequence[Sense], probabilities: list[float], fit: float | None
-    ) -> None:
+    def _settle(self, target: Target, ranking: tuple[Choice, ...], fit: float | None) -> None:
         if target.detection != 1:
-            probabilities = [target.detection * one for one in probabilities]
-        confidence = max(probabilities)
+            ranking = tuple([Choice(sense, target.detection * chance) for sense, chance in ranking])
+        best, confidence = ranking[0]
         if target.sense and confidence < self.min_confidence:
             return  # A sense that is redone stays until another takes its place.
-        target.fit = fit
-        best = senses[probabilities.index(confidence)]
-        if self.top_k == 1:
-            target.ranking = (Choice(best, confidence),)
-        else:
-            order = sorted(range(len(senses)), key=probabilities.__getitem__, reverse=True)[
-                : self.top_k
-            ]
-            target.ranking = tuple(Choice(senses[index], probabilities[index]) for index in order)
+        target.fit, target.ranking = fit, ranking
         if confidence < self.min_confidence:
             target.skipped = document.LOW_CONFIDENCE
             return

@@ -89,7 +89,7 @@ def test_inputs_fit_and_show_their_target(words, data, length):
     question, start = Question(words, index, index + 1, BANK), VOCABULARY.word(words[index])[0]
     escher = EscherEncoder(VOCABULARY, EscherEncoding(glosses="hinted", max_length=length))
     for group in escher.groups(BANK):
-        encoded = escher.encode(question._replace(senses=[BANK[i] for i in group]))
+        encoded = escher.encode(question.among([BANK[i] for i in group]))
         assert len(encoded.ids) <= length
         assert encoded.ids[encoded.spans[0][0]] == start
     [(tokens, _)] = ShortlistEncoder(VOCABULARY, ShortlistEncoding(max_length=length)).readings(

@@ -218,7 +218,7 @@ def test_answers_from_another_process_are_written_as_ones_own(single, name):
         window = list(spec.reader().read([str(write(name, INPUTS[name]))]))
         if elsewhere:
             answers = transfer.answer(single, transfer.unpack(transfer.pack(window)))
-            transfer.apply(answers, window, single.inventory)
+            transfer.apply(answers, window)
         else:
             single.answer(window)
         return render(spec.writer(), window)

@@ -90,7 +90,8 @@ class CachedLogits:
 
     def __call__(self, questions: Sequence[Question]) -> Floats:
         def key(one: Question) -> Iterable[object]:
-            return *one[:3], *((sense.id, sense.fingerprint) for sense in one.senses)
+            senses = ((sense.id, sense.fingerprint) for sense in one.senses)
+            return one.words, one.first, one.stop, *senses
 
         return np.concatenate(list(self.cache.each(questions, key, self._logits)))[:, 0]
 

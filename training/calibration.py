@@ -61,7 +61,7 @@ def _fair(corpus: Corpus, decider: Decider) -> list[Label]:
 def _bare_sample(labels: list[Label]) -> list[Label]:
     chosen = random.Random(0).sample(range(len(labels)), min(len(labels), _UNKNOWN_SAMPLE))
     return [
-        Label(label.question._replace(senses=tuple(map(bare, label.question.senses))), label.gold)
+        Label(label.question.among(map(bare, label.question.senses)), label.gold)
         for label in map(labels.__getitem__, sorted(chosen))
     ]
 

@@ -39,7 +39,7 @@ class Marking:
         self, question: Question, room: int, reach: int | None = None
     ) -> tuple[list[int], int, int]:
         """At most `room` tokens and `reach` words a side, and where the target starts and stops."""
-        words, first, stop = question[:3]
+        words, first, stop = question.words, question.first, question.stop
         if words is not self._words:
             self._words = words
             self._tokens = flattened(self.vocabulary, self._defused(words), self.spelling)

@@ -7,14 +7,16 @@ import itertools
 from array import array
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import astuple
 from numpy.typing import NDArray
 
+from esc_cli.document import Choice
 from esc_cli.engine.batching import Floats
 from esc_cli.engine.priors import letter_case, log_priors
-from esc_cli.engine.question import Question, Ragged, Scorer
+from esc_cli.engine.question import Question, Ragged, Scorer, for_candidates
 from esc_cli.engine.settings import Calibration, Mode, Settings, Weights
 from esc_cli.engine.shortlist import Shortlist
 from esc_cli.inventory.base import Sense
@@ -51,6 +53,26 @@ class Evidence:
         return np.column_stack([np.ones_like(best), best, np.log(self.ragged.sizes), bars])
 
 
+class Decision(NamedTuple):
+    ragged: Ragged
+    probabilities: Floats
+    fits: list[float]
+    """Each question's, if they were wanted and the model gives them."""
+
+    def rankings(self, questions: Sequence[Question], most: int) -> list[tuple[Choice, ...]]:
+        """Each question's likeliest senses, best first."""
+        ragged, chances = self.ragged, self.probabilities
+        if most == 1 and questions:
+            kept = ragged.argmax(chances)
+        else:
+            kept = ragged.order(chances)[ragged.places < most]
+        asked, places = ragged.rows[kept].tolist(), ragged.places[kept].tolist()
+        senses = [questions[row].senses[place] for row, place in zip(asked, places, strict=True)]
+        choices = tuple(map(Choice, senses, chances[kept].tolist()))
+        bounds = [0, *np.minimum(ragged.sizes, most).cumsum().tolist()]
+        return [choices[start:stop] for start, stop in itertools.pairwise(bounds)]
+
+
 def leading(ragged: Ragged, probabilities: Floats, most: int) -> Mask:
     """The candidates that deserve a second reading."""
     ranks = ragged.ranks(probabilities)
@@ -73,14 +95,12 @@ class Decider:
         self._word = functools.lru_cache(maxsize=16_000)(self._describe)
 
     def __call__(self, questions: Sequence[Question]) -> list[list[float]]:
-        return self.decide(questions, fit=False)[0]
+        decision = self.decide(questions, fit=False)
+        return decision.ragged.lists(decision.probabilities)
 
-    def decide(
-        self, questions: Sequence[Question], fit: bool = True
-    ) -> tuple[list[list[float]], list[float]]:
-        """Each question's probabilities and, if it is wanted and the model gives it, its fit."""
+    def decide(self, questions: Sequence[Question], fit: bool = True) -> Decision:
         if not questions:
-            return [], []
+            return Decision(Ragged(()), np.empty(0), [])
         fit = fit and self.gives_fit
         evidence = self.evidence(questions, fit)
         probabilities = self.first_pass(evidence)
@@ -90,7 +110,7 @@ class Decider:
             # The reranked candidates share out what they had between them; the others keep theirs.
             share = reread.ragged.sum(probabilities[chosen])[reread.ragged.rows]
             probabilities[chosen] = share * self._weigh(reread, lambda weights: weights.both)
-        return evidence.ragged.lists(probabilities), self._fit(evidence) if fit else []
+        return Decision(evidence.ragged, probabilities, self._fit(evidence) if fit else [])
 
     @property
     def gives_fit(self) -> bool:
@@ -100,7 +120,7 @@ class Decider:
     def evidence(self, questions: Sequence[Question], fit: bool = True) -> Evidence:
         """The priors, and the logits of the networks that read every question."""
         ragged = Ragged.of(questions)
-        words = b"".join([self._word(tuple(question.senses)) for question in questions])
+        words = for_candidates(self._word, questions)
         prior, capital, known = np.frombuffer(words).reshape(-1, 3).T
         case = np.array([letter_case(question) for question in questions])[ragged.rows]
         features = np.zeros((len(prior), len(Weights.__struct_fields__)))
@@ -140,15 +160,22 @@ class Decider:
         if not reranks or self.mode == "full":
             return (ragged.sizes > 1)[ragged.rows] & bool(reranks)
         unsure = ragged.max(probabilities) < self.settings.threshold
-        return unsure[ragged.rows] & leading(ragged, probabilities, self.settings.candidates)
+        chosen: Mask = unsure[ragged.rows]
+        part = Ragged(ragged.sizes[unsure])
+        chosen[chosen.copy()] = leading(part, probabilities[chosen], self.settings.candidates)
+        return chosen
 
     def reread(self, questions: Sequence[Question], evidence: Evidence, chosen: Mask) -> Evidence:
         """The evidence for the chosen candidates, with ESCHER's logits."""
         assert self.escher is not None
+        ragged = evidence.ragged
+        has = ragged.sum(chosen) > 0
+        asked, part = np.flatnonzero(has), Ragged(ragged.sizes[has])
         narrowed = [
-            question._replace(senses=tuple(itertools.compress(question.senses, flags)))
-            for question, flags in zip(questions, evidence.ragged.lists(chosen), strict=True)
-            if any(flags)
+            questions[index].among(itertools.compress(questions[index].senses, flags))
+            for index, flags in zip(
+                asked.tolist(), part.lists(chosen[has[ragged.rows]]), strict=True
+            )
         ]
         reread = evidence.select(chosen)
         reread.features[:, ESCHER] = self.escher(narrowed)
@@ -157,7 +184,7 @@ class Decider:
     def knows(self, senses: Sequence[Sense]) -> bool:
         """Whether the model was trained on the inventory that these senses come from."""
         if self.shortlist is not None and self.shortlist.space.arrays:
-            return bool((self.shortlist.space.rows(tuple(senses)) >= 0).any())
+            return bool((self.shortlist.space.rows(senses) >= 0).any())
         return any(sense.rank or sense.id in self.counts for sense in senses)
 
     def _weigh(self, evidence: Evidence, pick: Callable[[Calibration], Weights]) -> Floats:

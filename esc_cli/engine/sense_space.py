@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from esc_cli.engine.batching import Floats
+from esc_cli.engine.question import Question, for_candidates
 from esc_cli.inventory.base import Sense
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -25,7 +26,7 @@ class SenseSpace:
 
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = arrays
-        self.rows = functools.lru_cache(maxsize=16_000)(self._find)
+        self._rows = functools.lru_cache(maxsize=16_000)(lambda senses: self.rows(senses).tobytes())
         self._layer = functools.cache(self._widened)
 
     def targets(self, means: Floats, layer: str = "target") -> Floats:
@@ -56,7 +57,11 @@ class SenseSpace:
         cosines: Floats = dots(vectors, targets) / np.sqrt(dots(vectors, vectors) + 1e-24)
         return cosines
 
-    def _find(self, senses: tuple[Sense, ...]) -> NDArray[np.intp]:
+    def candidate_rows(self, questions: Sequence[Question]) -> NDArray[np.intp]:
+        """The `rows` of all questions' senses, end to end."""
+        return np.frombuffer(for_candidates(self._rows, questions), np.intp)
+
+    def rows(self, senses: Sequence[Sense]) -> NDArray[np.intp]:
         """Each sense's row of `vectors`, or -1."""
         if not self.arrays:
             return np.full(len(senses), -1)

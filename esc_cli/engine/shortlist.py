@@ -157,7 +157,7 @@ class Shortlist:
     def scores(self, questions: Sequence[Question], vectors: Floats) -> Floats:
         """The logits of all questions' senses, given their targets' vectors."""
         ragged = Ragged.of(questions)
-        rows = np.concatenate([self.space.rows(tuple(one.senses)) for one in questions])
+        rows = self.space.candidate_rows(questions)
         cosines, learned = np.zeros(len(rows)), np.flatnonzero(rows >= 0)
         for start in range(0, len(learned), _IN_CACHE):
             part = learned[start : start + _IN_CACHE]

@@ -140,19 +140,17 @@ class _Words(XmlSource):
         if (text := parent.text) and text != "\n":
             self._add_bare(text, words)
         for child in parent:
-            name = child.tag
+            name, size = child.tag, len(child)
             if name != "wf" and name != "instance":
                 name = local_name(child)
-            if len(child) and next(child.iterdescendants("{*}instance"), None) is not None:
+            if size and next(child.iterdescendants("{*}instance"), None) is not None:
                 if name == "instance":
                     raise InputError(source, child.sourceline, "one <instance> holds another")
                 self.collect(child, sentence, source)
             elif name == "wf" or name == "instance":
                 if name == "instance":
                     sentence.targets.append(_target(child, len(words), source))
-                words.append(
-                    ("".join(child.itertext()) if len(child) else child.text or "").strip()
-                )
+                words.append(("".join(child.itertext()) if size else child.text or "").strip())
                 elements.append(child)
             elif name in _OTHER_WORDS:
                 problem = f"not a Raganato corpus: its words are <{name}>, not <wf> and <instance>"
@@ -188,13 +186,13 @@ class _Words(XmlSource):
 
 
 def _target(word: Element, index: int, source: str) -> Target:
-    get, line = word.get, word.sourceline
-    identifier, lemma, pos = get("id", "").strip(), get("lemma", ""), get("pos", "")
+    values = dict(word.items())
+    identifier = values.pop("id", "").strip()
     if not identifier:
-        raise InputError(source, line, "<instance> has no id")
-    target = Target(identifier, lemma, pos, index, index + 1)
-    target.line = line
-    if not (lemma and pos and len(word.attrib) == len(_OF_TARGET)):
+        raise InputError(source, word.sourceline, "<instance> has no id")
+    target = Target(identifier, values.pop("lemma", ""), values.pop("pos", ""), index, index + 1)
+    target.line = word.sourceline
+    if values:
         SPELLING.take(target, {k: v for k, v in attributes_of(word).items() if k not in _OF_TARGET})
     return target
 

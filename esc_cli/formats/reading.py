@@ -13,6 +13,7 @@ from esc_cli.errors import EscError
 from esc_cli.formats import input_formats
 from esc_cli.formats.base import Options
 from esc_cli.formats.ids import Ids
+from esc_cli.formats.markup import XmlSource
 from esc_cli.formats.recognition import recognise
 from esc_cli.io.source import Source
 
@@ -35,6 +36,8 @@ class Reader:
     encoding: str = "utf-8"
     text_column: str | None = None
     gold: bool = False
+    trees: bool = True
+    """Sentences keep the XML that they came from, which has their other words' lemmas and tags."""
 
     def read(self, inputs: Iterable[str | Input]) -> Iterator[Item]:
         """All inputs in order, with unique target ids. A path is named by its place: d000, d001."""
@@ -71,5 +74,7 @@ class Reader:
                     item.metadata = last.metadata
                 if one.path != "-":
                     item.metadata.setdefault("file", file)
+                if not self.trees and isinstance(item.source, XmlSource):
+                    item.source = None
                 last = item
             yield item

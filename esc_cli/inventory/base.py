@@ -8,8 +8,9 @@ import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
+
+import msgspec
 
 NOUN, VERB, ADJ, ADV = PARTS_OF_SPEECH = ("NOUN", "VERB", "ADJ", "ADV")
 
@@ -55,8 +56,7 @@ def normal_key(key: str) -> str:
     return re.sub(r"\((?:a|p|ip)\)(?=:\d\d$)", "", key) if "(" in key else key
 
 
-@dataclass(frozen=True, eq=False)
-class Sense:
+class Sense(msgspec.Struct, frozen=True, eq=False, gc=False, array_like=True):
     """One meaning of one word."""
 
     id: str
@@ -87,13 +87,13 @@ class Sense:
         """What synonymous senses share."""
         return self.synset or self.id
 
-    @functools.cached_property
+    @property
     def capitalised(self) -> bool:
         """Whether the inventory spells the word only with a capital in this sense."""
         spellings = [word for word in self.synonyms if word.lower() == self.lemma]
         return bool(spellings) and self.lemma not in spellings
 
-    @functools.cached_property
+    @property
     def fingerprint(self) -> int:
         """Names the concept in a model, so that a reworded sense is not taken for a known one."""
         digest = hashlib.blake2b(f"{self.concept}\t{self.gloss}".encode(), digest_size=8).digest()

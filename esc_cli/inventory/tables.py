@@ -108,4 +108,4 @@ def _count(text: str, source: str, line: int) -> int:
         text = re.sub(r"\D", "", text)
     if not re.fullmatch(r"\d{1,15}([.,]\d+)?([eE]\+?\d\d?)?", text):
         raise InputError(source, line, f"the count {text!r} is not a number")
-    return round(float(text.replace(",", ".")))
+    return round(min(float(text.replace(",", ".")), 1e18))  # It has to fit 64 bits.

@@ -114,7 +114,7 @@ class WordNet(Inventory):
 
     def _read(self, lemma: str, pos: str) -> tuple[Sense, ...]:
         rows = self._db.execute(_ALL_OF_WORD, (lemma, pos)).fetchall()
-        return tuple(_sense(lemma, pos, row) for row in rows)
+        return tuple([_sense(lemma, pos, row) for row in rows])
 
     def _read_one(self, key: str) -> Sense | None:
         lemma, _, tail = normal_key(key).lower().partition("%")

@@ -37,7 +37,7 @@ def events(source: Source, names: Sequence[str] = ()) -> Iterator[list[Event] | 
             if not piece:
                 yield None
                 continue
-            if document.root == "corpus" and not document.depth and piece.strip():
+            if document.root == "corpus" and document.ended and piece.strip():
                 yield document.close()
                 document = _Document(source.name, names, document.declaration, line)
             yield document.feed(piece)
@@ -64,6 +64,13 @@ def _pieces(source: Source) -> Iterator[bytes]:
         yield held
 
 
+def _may_have_long_tag(piece: bytes) -> bool:
+    """A tag with too many attributes has several times as many bytes, and none of them is `<`."""
+    size = limits.MAX_XML_ATTRIBUTES
+    starts = range(0, max(1, len(piece) - size + 1), size)
+    return any(piece.find(b"<", start, start + size) < 0 for start in starts)
+
+
 class _Nothing(etree.Resolver):
     """Where it collects no ids, libxml2 asks for the DTD even though it is told not to load it."""
 
@@ -78,8 +85,10 @@ class _Document:
         self, source: str, names: Sequence[str], declaration: bytes = b"", line: int = 0
     ) -> None:
         self.source, self.declaration, self._line = source, declaration, line
-        self.root, self.depth = "", 0
-        self._started, self._outside = False, 0
+        self.root, self.ended = "", False
+        self._root: Element | None = None
+        self._started = self._long_tags = False
+        self._outside = 0
         self._parser = etree.XMLPullParser(
             events=("start", "end", "comment", "pi"),
             tag=[etree.Comment, etree.PI, *("{*}" + name for name in names)] if names else None,
@@ -93,6 +102,7 @@ class _Document:
     def feed(self, piece: bytes) -> list[Event]:
         if not self._started:
             self._started, piece = True, self._begin(piece)
+        self._long_tags = self._long_tags or _may_have_long_tag(piece)
         self._parser.feed(piece)
         return self._events()
 
@@ -119,23 +129,13 @@ class _Document:
 
     def _events(self) -> list[Event]:
         found: list[Event] = list(self._parser.read_events())
-        for kind, element in found:
-            if kind == "start":
-                if not self.root:
-                    self._check_root(element)
-                self.depth += 1
-                if len(element.attrib) > limits.MAX_XML_ATTRIBUTES:
-                    problem = f"an element has more than {limits.MAX_XML_ATTRIBUTES:,} attributes"
-                    raise InputError(self.source, element.sourceline, problem)
-            elif kind == "end":
-                self.depth -= 1
-            elif not self.depth:
-                self._outside += 1
-                if self._outside > limits.MAX_XML_OUTSIDE:
-                    problem = (
-                        f"more than {limits.MAX_XML_OUTSIDE:,} comments stand outside the root"
-                    )
-                    raise InputError(self.source, element.sourceline, problem)
+        root = self._root
+        if root is None or root.getnext() is not None or found[-1:] == [("end", root)]:
+            self._follow_root(found)
+        for _, element in found if self._long_tags else ():
+            if len(element.attrib) > limits.MAX_XML_ATTRIBUTES:
+                problem = f"an element has more than {limits.MAX_XML_ATTRIBUTES:,} attributes"
+                raise InputError(self.source, element.sourceline, problem)
         # With a DTD that it has not read, libxml2 only warns, and drops the entity from attributes.
         for warning in self._parser.feed_error_log:
             if warning.type == etree.ErrorTypes.WAR_UNDECLARED_ENTITY:
@@ -144,8 +144,23 @@ class _Document:
                 raise InputError(self.source, warning.line, problem)
         return found
 
+    def _follow_root(self, found: list[Event]) -> None:
+        """Where the root starts and ends, and what stands outside it."""
+        for kind, element in found:
+            if kind == "start" and self._root is None:
+                self._check_root(element)
+            elif kind == "end":
+                self.ended |= element is self._root
+            elif kind != "start" and (self._root is None or self.ended):
+                self._outside += 1
+                if self._outside > limits.MAX_XML_OUTSIDE:
+                    problem = (
+                        f"more than {limits.MAX_XML_OUTSIDE:,} comments stand outside the root"
+                    )
+                    raise InputError(self.source, element.sourceline, problem)
+
     def _check_root(self, root: Element) -> None:
-        self.root = local_name(root)
+        self._root, self.root = root, local_name(root)
         if self._line and self.root != "corpus":
             raise InputError(self.source, root.sourceline, f"<{self.root}> follows the root")
         declarations = root.getroottree().docinfo.internalDTD

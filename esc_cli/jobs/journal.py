@@ -15,7 +15,7 @@ _HEADER = struct.Struct("<II")
 
 
 class Journal:
-    """A record for each window: its length, its checksum and its answers.
+    """A record for each window: its length, its checksum and its compressed answers.
 
     A kill or a power cut can spoil only the end, which the checksums show.
     """
@@ -37,15 +37,15 @@ class Journal:
             left = path.stat().st_size
             while len(header := file.read(_HEADER.size)) == _HEADER.size:
                 length, checksum = _HEADER.unpack(header)
-                if not 0 < length <= left or zlib.crc32(answers := file.read(length)) != checksum:
+                if not 0 < length <= left or zlib.crc32(packed := file.read(length)) != checksum:
                     return
                 self._size = file.tell()
-                yield answers
+                yield zlib.decompress(packed)
 
     def append(self, answers: bytes) -> None:
         """The first record waits for a second, so that a tiny file needs no journal."""
-        first = not (self._size or self._unwritten)
-        self._unwritten += _HEADER.pack(len(answers), zlib.crc32(answers)) + answers
+        first, packed = not (self._size or self._unwritten), zlib.compress(answers, 1)
+        self._unwritten += _HEADER.pack(len(packed), zlib.crc32(packed)) + packed
         if not first:
             self._write()
 

@@ -56,6 +56,11 @@ class Spec:
     def other_inputs(self) -> list[str]:
         return [*filter(None, [self.inventory, self.corrections]), *self.add_senses]
 
+    @property
+    def _shows_analysis(self) -> bool:
+        format = formats()[self.format]
+        return format.analysed or format.shows_analysis
+
     def annotator(self) -> Annotator:
         annotator = Annotator(
             self.model,
@@ -73,9 +78,8 @@ class Spec:
             pos=self.pos,
             fit=self.format in _WITH_FIT if self.fit is None else self.fit,
         )
-        format = formats()[self.format]
-        shown = format.analysed or format.shows_analysis
-        annotator.find.analyses = "all" if format.analysed else "raw text" if shown else "none"
+        analysed, shown = formats()[self.format].analysed, self._shows_analysis
+        annotator.find.analyses = "all" if analysed else "raw text" if shown else "none"
         annotator.find.skips = not shown
         return annotator
 
@@ -95,7 +99,9 @@ class Spec:
         return Pool(annotator, self.threads or min(limits), load)
 
     def reader(self) -> Reader:
-        return Reader(self.input_format, self.encoding, self.text_column)
+        return Reader(
+            self.input_format, self.encoding, self.text_column, trees=self._shows_analysis
+        )
 
     def read_corrections(self, annotator: Annotator) -> Corrections | None:
         path = self.corrections

@@ -122,7 +122,7 @@ class Pool:
         if window.answers is None:
             self._answer_here(window)
         else:
-            transfer.apply(window.answers, window.items, self.annotator.inventory)
+            transfer.apply(window.answers, window.items)
 
     def _answer_here(self, window: Window) -> None:
         start = time.perf_counter()

@@ -7,38 +7,43 @@ Answers are MessagePack, which runs no code when it is read from a shared folder
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import operator
 import pickle
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, get_type_hints
 
 import msgspec
 
 from esc_cli.document import Analysis, Choice, Item, Sentence, Target
-from esc_cli.inventory.base import Inventory, Sense
+from esc_cli.inventory.base import Sense
 
 if TYPE_CHECKING:
     from esc_cli.annotator import Annotator
 
-_TARGET = [field.name for field in dataclasses.fields(Target)]
-_SENTENCE = [field.name for field in dataclasses.fields(Sentence)]
-_PLAIN = [name for name in _TARGET if name not in ("entry", "ranking", "fields")]
-_target, _sentence, _plain = (operator.attrgetter(*names) for names in (_TARGET, _SENTENCE, _PLAIN))
-_TARGETS, _SOURCE = _SENTENCE.index("targets"), _SENTENCE.index("source")
+_TARGET = {field.name: place for place, field in enumerate(dataclasses.fields(Target))}
+_SENTENCE = {field.name: place for place, field in enumerate(dataclasses.fields(Sentence))}
+_target, _sentence = operator.attrgetter(*_TARGET), operator.attrgetter(*_SENTENCE)
 
-_NONE, _AS_GIVEN = -1, -2
+_CODED = {
+    "entry": int | None,
+    "ranking": list[tuple[int, float]] | None,
+    "fields": dict[str, Any] | None,
+}
+"""Senses go by number, and of `fields` only what was added. None leaves a value as it was given."""
+_ENTRY, _RANKING, _FIELDS = map(_TARGET.__getitem__, _CODED)
+_NOT_GIVEN = Target("", "", "", 0, 0)
+_NEW = -1
 if TYPE_CHECKING:
     _Values = tuple[Any, ...]
 else:
-    _Values = tuple[*map(get_type_hints(Target).get, _PLAIN)]
-_Answer = tuple[int, _Values, int, list[tuple[int, float]] | None, dict[str, Any] | None]
-"""A target's place among the given ones, its plain values, its entry and ranking by number, and
-what was added to its `fields`."""
-_Name = tuple[str, str, str] | Sense
-"""Lemma, part of speech and id; or the whole of a sense that only the input describes."""
-_decode = msgspec.msgpack.Decoder(
-    tuple[list[_Name], list[tuple[list[_Answer], list[Analysis] | None]]]
-).decode
+    _Values = tuple[*(get_type_hints(Target) | _CODED).values()]
+_Row = tuple[list[int], list[_Values], list[int]]
+"""For a sentence: each target's place among the given ones, its values, and each word's analysis
+by number."""
+_decode = msgspec.msgpack.Decoder(tuple[list[Sense | None], list[Analysis], list[_Row]]).decode
+_encode = msgspec.msgpack.Encoder(enc_hook=operator.methodcaller("item")).encode
 
 
 def _sentences(window: Sequence[Item]) -> list[Sentence]:
@@ -50,79 +55,75 @@ def pack(window: Sequence[Item]) -> bytes:
     rows = []
     for sentence in _sentences(window):
         row = list(_sentence(sentence))
-        row[_TARGETS], row[_SOURCE] = list(map(_target, sentence.targets)), None
+        row[_SENTENCE["targets"]] = list(map(_target, sentence.targets))
+        row[_SENTENCE["source"]] = None
+        if not sentence.targets:  # Only a marked target is ever looked up in the text.
+            row[_SENTENCE["text"]] = row[_SENTENCE["spans"]] = None
         rows.append(row)
     return pickle.dumps(rows, pickle.HIGHEST_PROTOCOL)
 
 
 def unpack(packed: bytes) -> list[Item]:
-    rows = pickle.loads(packed)
+    rows, targets = pickle.loads(packed), _SENTENCE["targets"]
     for row in rows:
-        row[_TARGETS] = [Target(*values) for values in row[_TARGETS]]
-    return [Sentence(*row) for row in rows]
+        row[targets] = list(itertools.starmap(Target, row[targets]))
+    return list(itertools.starmap(Sentence, rows))
 
 
 def answer(annotator: Annotator, window: list[Item]) -> bytes:
     """Answer a window in place, and return what `apply` needs to do the same to a copy."""
     sentences = _sentences(window)
-    given = {
-        id(target): (place, target.entry, target.ranking, dict(target.fields or {}), target)
-        for sentence in sentences
-        for place, target in enumerate(sentence.targets)
+    given = [list(sentence.targets) for sentence in sentences]
+    before = {
+        id(target): dataclasses.replace(target, fields=dict(target.fields or {}))
+        for target in itertools.chain.from_iterable(given)
+        if target.entry or target.ranking or target.fields
     }
     annotator.answer(window)
-    numbers: dict[Sense, int] = {}
+    senses: defaultdict[Sense | None, int] = defaultdict(itertools.count().__next__)
+    analyses: defaultdict[Analysis, int] = defaultdict(itertools.count().__next__)
 
-    def number(sense: Sense | None) -> int:
-        return _NONE if sense is None else numbers.setdefault(sense, len(numbers))
-
-    def encoded(target: Target) -> tuple[Any, ...]:
-        place, entry, ranking, fields, _ = given.get(id(target), (_NONE, None, (), {}, None))
-        choices = target.ranking
-        return (
-            place,
-            _plain(target),
-            _AS_GIVEN if target.entry is entry else number(target.entry),
-            None if choices is ranking else [(number(one), float(p)) for one, p in choices],
-            _added(fields, target.fields) if target.fields else None,
+    def coded(target: Target) -> list[Any]:
+        values, old = list(_target(target)), before.get(id(target), _NOT_GIVEN)
+        values[_ENTRY] = None if target.entry is old.entry else senses[target.entry]
+        values[_RANKING] = (
+            None if target.ranking is old.ranking else [(senses[s], p) for s, p in target.ranking]
         )
+        values[_FIELDS] = target.fields and _added(old.fields or {}, target.fields)
+        return values
 
-    rows = [(list(map(encoded, one.targets)), one.analysis) for one in sentences]
-    names = [_name(sense, annotator.inventory) for sense in numbers]
-    return msgspec.msgpack.encode((names, rows), enc_hook=operator.methodcaller("item"))
+    rows = []
+    for sentence, own in zip(sentences, given, strict=True):
+        places = dict(zip(map(id, own), itertools.count()))
+        rows.append(
+            (
+                [places.get(id(target), _NEW) for target in sentence.targets],
+                list(map(coded, sentence.targets)),
+                list(map(analyses.__getitem__, sentence.analysis or ())),
+            )
+        )
+    return _encode((list(senses), list(analyses), rows))
 
 
-def apply(answers: bytes, window: Sequence[Item], inventory: Inventory) -> None:
-    names, rows = _decode(answers)
-    senses = [one if isinstance(one, Sense) else _find(inventory, *one) for one in names]
-    for sentence, (answered, analysis) in zip(_sentences(window), rows, strict=True):
-        targets = []
-        for place, values, entry, ranking, fields in answered:
-            target = Target("", "", "", 0, 0) if place == _NONE else sentence.targets[place]
-            for name, value in zip(_PLAIN, values, strict=True):
-                setattr(target, name, value)
-            if entry != _AS_GIVEN:
-                target.entry = None if entry == _NONE else senses[entry]
-            if ranking is not None:
-                target.ranking = tuple([Choice(senses[one], chance) for one, chance in ranking])
-            if fields:
-                target.fields = (target.fields or {}) | fields
-            targets.append(target)
-        sentence.targets, sentence.analysis = targets, analysis
+def apply(answers: bytes, window: Sequence[Item]) -> None:
+    senses, analyses, rows = _decode(answers)
+    for sentence, (places, answered, analysis) in zip(_sentences(window), rows, strict=True):
+        targets = list(itertools.starmap(Target, answered))
+        for target, place, values in zip(targets, places, answered, strict=True):
+            old = _NOT_GIVEN if place == _NEW else sentence.targets[place]
+            entry, ranking, added = values[_ENTRY], values[_RANKING], values[_FIELDS]
+            target.entry = old.entry if entry is None else senses[entry]
+            target.ranking = (
+                old.ranking
+                if ranking is None
+                else tuple([Choice(senses[n], p) for n, p in ranking])
+            )
+            target.fields = (old.fields or {}) | added if added else old.fields
+        sentence.targets = targets
+        sentence.analysis = list(map(analyses.__getitem__, analysis)) or None
 
 
 def _added(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
     return {
         key: value for key, value in after.items() if key not in before or before[key] is not value
     }
-
-
-def _name(sense: Sense, inventory: Inventory) -> _Name:
-    """The id alone will not do: in a dictionary, synonyms may share one."""
-    senses = inventory.lookup(sense.lemma, sense.pos)
-    known = sense in senses or any(one.id == sense.id for one in senses)
-    return (sense.lemma, sense.pos, sense.id) if known else sense
-
-
-def _find(inventory: Inventory, lemma: str, pos: str, sense_id: str) -> Sense:
-    return next(sense for sense in inventory.lookup(lemma, pos) if sense.id == sense_id)

@@ -108,8 +108,7 @@ class EscherTask(LabelledTask[EscherItem]):
         rng, corpus = random.Random(0), self.setup.corpora[0]
         labels = rng.choices(corpus.labels(), k=_STANDARD_SAMPLE)
         inputs = [
-            self.encoder.encode(one.question._replace(senses=one.question.senses[:2]))
-            for one in labels
+            self.encoder.encode(one.question.among(one.question.senses[:2])) for one in labels
         ]
         states = torch.cat([self.network.eval().read(pad([one]))[0, 1:-1] for one in inputs])
         standard.bias.copy_(-states.mean(0))
@@ -152,7 +151,7 @@ class EscherTask(LabelledTask[EscherItem]):
         if label.teacher is not None:
             taught = np.append(label.teacher + 1e-6, 0)[rows]
             answer.teacher = self.teacher_weight(label) * taught / taught.sum()
-        return EscherItem(self.encoder.encode(label.question._replace(senses=senses)), answer)
+        return EscherItem(self.encoder.encode(label.question.among(senses)), answer)
 
     def _rivals(self, label: Label, rng: random.Random) -> list[int]:
         senses, most = label.question.senses, self.stage.rivals
