@@ -162,13 +162,18 @@ class Shortlist:
         for start in range(0, len(learned), _IN_CACHE):
             part = learned[start : start + _IN_CACHE]
             cosines[part] = self.space.cosines(rows[part], vectors.take(ragged.rows[part], 0))
-        unlearned = np.unique(ragged.rows[rows < 0]).tolist()
-        read = self.read([sense for index in unlearned for sense in questions[index].senses])
-        for index in unlearned:
-            senses = questions[index].senses
-            place = slice(ragged.starts[index], ragged.starts[index] + len(senses))
+        unlearned = []
+        for index in np.unique(ragged.rows[rows < 0]).tolist():
+            senses, start = questions[index].senses, ragged.starts[index]
+            place = slice(start, start + len(senses))
+            wanted = _to_read(cosines[place], rows[place] >= 0)
+            unlearned.append((index, start + wanted, [senses[one] for one in wanted.tolist()]))
+        read = self.read([sense for _, _, senses in unlearned for sense in senses])
+        for index, places, senses in unlearned:
             by_gloss = dots(np.stack([read[sense] for sense in senses]), vectors[index])
-            cosines[place] = _levelled(cosines[place], by_gloss, rows[place] >= 0)
+            # The two kinds of cosine differ in level. A sense that has both shows by how much.
+            gap = cosines[places[-1]] - by_gloss[-1] if rows[places[-1]] >= 0 else 0
+            cosines[places] = by_gloss.astype(np.float64) + gap
         return self.encoder.encoding.scale * cosines
 
     def read(self, senses: Sequence[Sense]) -> Mapping[Sense, Floats]:
@@ -183,12 +188,7 @@ class Shortlist:
         return self._glosses
 
 
-def _levelled(learned: Floats, by_gloss: Floats, has_vector: NDArray[np.bool_]) -> Floats:
-    """One word's cosines, where some or all of its senses are known by their definitions alone.
-
-    The two kinds differ in level. The senses that have both show by how much.
-    """
-    if not has_vector.any():
-        return by_gloss
-    gap = learned[has_vector].max() - by_gloss[has_vector].max()
-    return np.where(has_vector, learned, by_gloss + gap)
+def _to_read(learned: Floats, has_vector: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Of one word's senses: those without a vector, and last the best of the others, if any."""
+    order = np.argsort(np.where(has_vector, -learned, -np.inf), kind="stable")
+    return order[: np.count_nonzero(~has_vector) + 1]
