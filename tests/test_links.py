@@ -7,8 +7,9 @@ from helpers import DATA
 from esc_cli.inventory.wordnet import wordnet
 
 
-def every_synset(column):
-    return dict(wordnet()._db.execute(f"SELECT id, {column} FROM synsets"))
+def every_synset(link):
+    senses = (sense for word in list(wordnet().words()) for sense in wordnet().lookup(*word))
+    return {sense.synset: getattr(sense, link) for sense in senses}
 
 
 def test_a_sense_carries_its_links():
@@ -26,7 +27,7 @@ def test_all_names_are_nltks():
 def test_all_ili_ids_are_the_published_ones():
     with gzip.open(DATA / "maps/wn30-ili-oewn-wikidata.tsv.gz", "rt") as file:
         rows = [line.split("\t") for line in file][1:]
-    published = {row[0].replace("-s", "-a"): int(row[1][1:]) for row in rows}
+    published = {row[0].replace("-s", "-a"): row[1] for row in rows}
     assert every_synset("ili") == published
 
 

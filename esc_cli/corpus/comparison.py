@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from esc_cli.corpus.keyness import Difference, Keyness, difference, keyness
 
 MOST_GROUPS_IN_FULL = 50
 """With more groups, an item is listed only in those where it occurs."""
+_EMPTY = Cell()
 
 
 class Section(NamedTuple):
@@ -43,6 +44,7 @@ class Comparison:
         """Whether the senses are listed by word, those that differ most between groups first."""
         self._size = sum(map(counts.size, counts.groups))
         self._places = {group: place for place, group in enumerate(counts.groups)}
+        self._rates = functools.lru_cache(10_000)(self._compute)  # Most items are equally rare.
 
     def sections(self, top: int | None, differing: bool) -> tuple[list[Section], str]:
         """The `top` words or items, and a note if there are more.
@@ -65,14 +67,17 @@ class Comparison:
         return [section for _, _, section in ranked[:top]], _cut(top, len(ranked), "words")
 
     def figures(self, item: Item) -> Iterator[Figures]:
-        counts, total = self.counts, item.total
-        groups = counts.groups
+        total, groups = item.total, self.counts.groups
         if len(groups) > MOST_GROUPS_IN_FULL:
             groups = sorted(item.cells, key=self._places.__getitem__)
         for group in groups:
-            cell, size = item.cells.get(group) or Cell(), counts.size(group)
-            key = keyness(cell.count, size, total - cell.count, self._size - size)
-            yield Figures(group, cell, counts.per_million(cell.count, group), key)
+            cell = item.cells.get(group, _EMPTY)
+            yield Figures(group, cell, *self._rates(group, cell.count, total))
+
+    def _compute(self, group: Group, count: int, total: int) -> tuple[float | None, Keyness | None]:
+        size = self.counts.size(group)
+        key = keyness(count, size, total - count, self._size - size)
+        return self.counts.per_million(count, group), key
 
     def most_typical(self, item: Item) -> Figures | None:
         """Of the groups that use an item more than the others do, the one with the highest G²."""
@@ -94,10 +99,10 @@ def _cut(top: int | None, size: int, things: str) -> str:
     return f"the first {top:,} of {size:,} {things} are shown" if top and top < size else ""
 
 
-def totals(section: Section) -> Counter[Group]:
+def totals(section: Section) -> dict[Group, int]:
     """How often a section's items occur together, in each group."""
-    found: Counter[Group] = Counter()
+    found: dict[Group, int] = {}
     for item in section.items:
         for group, cell in item.cells.items():
-            found[group] += cell.count
+            found[group] = found.get(group, 0) + cell.count
     return found

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import csv
-import io
+import functools
 import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from esc_cli.corpus.comparison import Comparison, Figures, Section, totals
 from esc_cli.corpus.counts import Counts, Item
+from esc_cli.formats import tsv
 from esc_cli.formats.fields import Table, printable
 from esc_cli.formats.terminal import clipped, fitted, needed_width
-from esc_cli.formats.tsv import as_text
 
 _MOST_GROUPS_ABREAST = 6
 _WIDEST_GROUP = 40
@@ -33,37 +32,45 @@ def column_names(comparison: Comparison) -> list[str]:
     return [f"by_{counts.by}" if counts.by in names else counts.by, *names] if counts.by else names
 
 
-def records(comparison: Comparison, sections: list[Section]) -> Iterator[list[Any]]:
-    """The values under `column_names`, for each item and group."""
+def records(
+    comparison: Comparison, sections: list[Section], text: Callable[[str], str] = str
+) -> Iterator[list[Any]]:
+    """The values under `column_names`, for each item and group. `text` spells those of words."""
     counts = comparison.counts
+    groups = {group: text(group.name) for group in counts.groups}
     for section in sections:
-        test, in_group = section.difference, totals(section)
+        test = section.difference
+        in_group = totals(section) if test else {}
         for item in section.items:
-            about = []
+            name, gloss, about = text(item.name), text(item.gloss), []
             if item.entry and counts.level == "sense":
-                about = [item.entry.lemma, item.entry.pos]
+                about = [text(item.entry.lemma), text(item.entry.pos)]
             elif item.entry:
-                about = [", ".join(item.entry.synonyms or [item.entry.lemma])]
+                about = [text(", ".join(item.entry.synonyms or [item.entry.lemma]))]
             for group, cell, per_million, key in comparison.figures(item):
-                row = [item.name, item.gloss, cell.count, _rounded(per_million, 2)]
-                row.append(cell.documents if counts.running_text else None)
+                documents = cell.documents if counts.running_text else None
+                row = [name, gloss, cell.count, _rounded(per_million, 2), documents]
                 if counts.by:
-                    row = [group.name, *row, *(_rounded(x, 3) for x in key or (None, None))]
+                    likelihood, ratio = key or (None, None)
+                    row = [groups[group], *row, _rounded(likelihood, 3), _rounded(ratio, 3)]
                 row += about
                 if test:
-                    share = cell.count / in_group[group] if in_group[group] else None
+                    share = cell.count / in_group[group] if in_group.get(group) else None
                     row += [_rounded(share, 3), _rounded(test.g2, 3), test.degrees_of_freedom]
                 yield row
 
 
 def as_tsv(comparison: Comparison, sections: list[Section]) -> Iterator[str]:
     """Only text is guarded against formulas, so that a negative number stays a number."""
-    rows = itertools.chain([column_names(comparison)], records(comparison, sections))
+    yield tsv.rows([column_names(comparison)])
+    rows = records(comparison, sections, _cell)
     while batch := list(itertools.islice(rows, 1000)):
-        out = io.StringIO()
-        cells = ([as_text(printable(c)) if isinstance(c, str) else c for c in row] for row in batch)
-        csv.writer(out, "excel-tab", lineterminator="\n").writerows(cells)
-        yield out.getvalue()
+        cells = (["" if value is None else f"{value}" for value in row] for row in batch)
+        yield "\n".join(map("\t".join, cells)) + "\n"
+
+
+def _cell(text: str) -> str:
+    return tsv.rows([[text]])[:-1] if '"' in text else tsv.as_text(printable(text))
 
 
 def as_json(comparison: Comparison, sections: list[Section]) -> Iterator[str]:
@@ -166,5 +173,6 @@ def frequency(per_million: float | None) -> str:
     return f"{per_million:,.0f}" if per_million >= 10 else f"{per_million:.2g}"
 
 
+@functools.lru_cache(10_000)
 def _rounded(value: float | None, digits: int) -> float | None:
     return None if value is None else round(value, digits) + 0.0

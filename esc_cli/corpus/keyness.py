@@ -48,6 +48,8 @@ class Difference(NamedTuple):
 
 def difference(senses: Sequence[Mapping[Group, int]]) -> Difference:
     """`senses` has, for each sense of one word, its counts in the groups where it occurs."""
+    if len(senses) == 1:
+        return Difference(0.0, 0)
     groups: Counter[Group] = Counter()
     for counts in senses:
         groups.update(counts)

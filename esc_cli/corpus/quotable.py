@@ -11,7 +11,15 @@ _WHOLE = re.compile(r"""["“‘']?[A-Z].*[.?!]["”’']?""", re.DOTALL)
 _LEANS_BACK = re.compile(
     r"\W*(?:And|But|Or|So|Yet|Then|Thus|However|Also|This|That|These|Those|Such|It|They)\b"
 )
-_CLUTTER = re.compile(r"https?:|www\.|[][(){}<>|\\/_*#@=^~;]|\d+|\b[A-Z]{2,}\b|--|\.\.")
+_MARKS = r"][(){}<>|\\/_*#@=^~;"
+# A pattern that starts with one class of characters is searched several times as fast.
+_CLUTTER = re.compile(
+    rf"""[{_MARKS}hw\dA-Z.-](?:
+        (?<=h)ttps?: | (?<=w)ww\. | (?<=[{_MARKS}]) | (?<=\d)\d*
+        | (?<=\b[A-Z])[A-Z]+\b | (?<=-)- | (?<=\.)\.
+    )""",
+    re.VERBOSE,
+)
 _NAME = re.compile(r" [A-Z](?<=[a-z,] .)[a-z]")
 _HARD_LETTERS = 11
 _HARD_WORD = re.compile(rf"[^\W\d]{{{_HARD_LETTERS},}}")

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import heapq
-from collections import Counter
+import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 
 from esc_cli.corpus.quotable import quotability
 from esc_cli.corpus.search import Match, Search
@@ -16,39 +18,47 @@ _Ranked = tuple[float, int, Match]
 """A score, minus the hit's place in the corpus, so that the earlier wins a tie, and the hit."""
 
 
+@dataclass(slots=True)
+class _Quotations:
+    """Of one sense."""
+
+    heap: list[_Ranked] = field(default_factory=list)
+    least: float = -math.inf
+    """The score to beat, once the heap is full."""
+    seen: int = 0
+
+
 def best(matches: Iterable[Match], search: Search, size: int) -> list[Match]:
     """For each sense, the sentences that are most quotable and most surely in that sense.
 
     Words come in alphabetical order, and a word's commonest sense first.
     """
-    heaps: dict[str, list[_Ranked]] = {}
-    seen: Counter[str] = Counter()
-    for place, match in enumerate(matches):
+    senses: defaultdict[str, _Quotations] = defaultdict(_Quotations)
+    for place, (line, hits, document) in enumerate(matches):
         quality = None
-        for mark in match.hits:
+        for mark in hits:
             if not mark.sense:
                 continue
-            seen[mark.sense] += 1
-            heap = heaps.get(mark.sense) or heaps.setdefault(mark.sense, [])
+            kept = senses[mark.sense]
+            kept.seen += 1
             score = _or_sure(mark.confidence) * _or_sure(mark.fit)
-            if len(heap) == size and score <= heap[0][0]:
+            if score <= kept.least:
                 continue
-            quality = quotability(match.line.text) if quality is None else quality
+            quality = quotability(line.text) if quality is None else quality
             score *= quality
-            if len(heap) == size and score <= heap[0][0]:
-                continue
-            if all(kept.line.text != match.line.text for _, _, kept in heap):
-                push = heapq.heappushpop if len(heap) == size else heapq.heappush
-                push(heap, (score, -place, Match(match.line, [mark], match.document)))
+            if score > kept.least and line.text not in [one[2].line.text for one in kept.heap]:
+                push = heapq.heappushpop if len(kept.heap) == size else heapq.heappush
+                push(kept.heap, (score, -place, Match(line, [mark], document)))
+                kept.least = kept.heap[0][0] if len(kept.heap) == size else kept.least
 
     def order(sense: str) -> tuple[str, str, int, str]:
-        entry = search.entry(heaps[sense][0][2].hits[0])
-        return entry.lemma, entry.pos, -seen[sense], sense
+        entry = search.entry(senses[sense].heap[0][2].hits[0])
+        return entry.lemma, entry.pos, -senses[sense].seen, sense
 
     return [
         match
-        for sense in sorted(heaps, key=order)
-        for _, _, match in sorted(heaps[sense], reverse=True)
+        for sense in sorted(senses, key=order)
+        for _, _, match in sorted(senses[sense].heap, reverse=True)
     ]
 
 

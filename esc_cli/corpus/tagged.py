@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -57,7 +57,15 @@ class _Record(msgspec.Struct, gc=False):
     file: str | None = None
 
 
-_skim = msgspec.json.Decoder(_Record).decode
+class _PlainRecord(_Record, forbid_unknown_fields=True):
+    """One with no fields of the user's beside its metadata."""
+
+    offset: int | None = None
+    paragraph: bool = False
+    metadata: dict[str, Any] = {}
+
+
+_skim, _skim_plain = (msgspec.json.Decoder(kind).decode for kind in (_Record, _PlainRecord))
 _skim_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
@@ -73,6 +81,8 @@ class Line:
     tagged: Tagged
     origin: Sentence | tuple[str, int]
     """The full reading; or else a line of JSONL, and its number."""
+    metadata: dict[str, Any] | None = None
+    """All other fields, if skimming has shown them."""
 
     @property
     def excerpt(self) -> bool:
@@ -102,6 +112,8 @@ class Line:
         known = {"document": self.document, "file": self.file}
         if isinstance(self.origin, Sentence):
             return self.origin.metadata | self.origin.fields | known
+        if self.metadata is not None:
+            return self.metadata | known
         own = _skim_fields(self.origin[0])
         for name in ("id", "text", "offset", "paragraph", "targets"):
             own.pop(name, None)
@@ -139,12 +151,13 @@ class Line:
 
 def read_lines(files: Iterable[Tagged], encoding: str = "utf-8") -> Iterator[tuple[Line, bool]]:
     """Each sentence, and whether it starts a document."""
+    reader = Reader(encoding=encoding, trees=False)
     for tagged in files:
         source, before = Source(tagged.path, encoding), None
         if recognise(source) == "jsonl":
             lines = _skimmed(source, tagged)
         else:
-            lines = _read(Reader(encoding=encoding).items(Input(tagged.path), source), tagged)
+            lines = _read(reader.items(Input(tagged.path), source), tagged)
         for line in lines:
             place = line.file, line.document
             starts = isinstance(line.origin, Sentence) and line.origin.starts_document
@@ -154,17 +167,25 @@ def read_lines(files: Iterable[Tagged], encoding: str = "utf-8") -> Iterator[tup
 
 def _skimmed(source: Source, tagged: Tagged) -> Iterator[Line]:
     """Lines as esc writes them take the short way. The format's reader judges all others."""
+    plain = True
     for count, (number, line) in enumerate(source.filled_lines()):
-        try:
-            record = _skim(line)
-        except (ValueError, RecursionError):
-            record = None
+        record = _or_none(_skim_plain, line) if plain else None
+        if record is None:
+            plain, record = False, _or_none(_skim, line)
         if record is None or '"esc_' in line:
             yield from _read(jsonl.parse(line, f"s{count:03d}", source.name, number), tagged)
             continue
         document = str(record.document or _SENTENCE_NUMBER.sub("", str(record.id)))
         file = record.file or tagged.path
-        yield Line(record.text, record.targets, document, file, tagged, (line, number))
+        metadata = record.metadata if isinstance(record, _PlainRecord) else None
+        yield Line(record.text, record.targets, document, file, tagged, (line, number), metadata)
+
+
+def _or_none(skim: Callable[[str], _Record], line: str) -> _Record | None:
+    try:
+        return skim(line)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _read(items: Iterable[Item], tagged: Tagged) -> Iterator[Line]:

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import re
 import sqlite3
 from collections.abc import Iterator
@@ -19,12 +20,11 @@ _FILES = {"noun": "n", "verb": "v", "adj": "a", "adv": "r"}
 _KEY_TYPES = {"1": "noun", "2": "verb", "3": "adj", "4": "adv", "5": "adj"}
 _HYPERNYMS = ("@", "@i")
 
+# Most of a query's time goes to its columns, so a synset's `entry` is one JSON array.
 _SCHEMA = """
-CREATE TABLE synsets (id TEXT PRIMARY KEY, supersense TEXT, words TEXT, hypernym TEXT, gloss TEXT,
-                      paper_gloss TEXT, examples TEXT, pointers TEXT, nltk TEXT, ili INTEGER)
-                      WITHOUT ROWID;
-CREATE INDEX by_ili ON synsets (ili);
-CREATE TABLE senses (lemma TEXT, pos TEXT, rank INTEGER, key_tail TEXT, synset TEXT, count INTEGER,
+CREATE TABLE synsets (ili INTEGER PRIMARY KEY, supersense TEXT, entry TEXT);
+CREATE TABLE links (id TEXT PRIMARY KEY, ili INTEGER, pointers TEXT) WITHOUT ROWID;
+CREATE TABLE senses (lemma TEXT, pos TEXT, rank INTEGER, key_tail TEXT, ili INTEGER, count INTEGER,
                      PRIMARY KEY (lemma, pos, rank, key_tail)) WITHOUT ROWID;
 CREATE TABLE exceptions (form TEXT, pos TEXT, lemma TEXT,
                          PRIMARY KEY (form, pos, lemma)) WITHOUT ROWID;
@@ -39,8 +39,11 @@ def compile_wordnet(source: Path, database: Path) -> None:
     database.unlink(missing_ok=True)
     with closing(sqlite3.connect(database)) as db:
         db.executescript(_SCHEMA)
-        db.executemany("INSERT INTO synsets VALUES (?,?,?,?,?,?,?,?,?,?)", _synsets(source))
-        db.executemany("INSERT INTO senses VALUES (?,?,?,?,?,?)", _senses(index))
+        rows, links = zip(*_synsets(source), strict=True)
+        ilis = {synset: ili for synset, ili, _ in links}
+        db.executemany("INSERT INTO synsets VALUES (?,?,?)", rows)
+        db.executemany("INSERT INTO links VALUES (?,?,?)", links)
+        db.executemany("INSERT INTO senses VALUES (?,?,?,?,?,?)", _senses(index, ilis))
         db.executemany("INSERT OR IGNORE INTO exceptions VALUES (?,?,?)", _exceptions(source))
         db.commit()
         db.execute("VACUUM")
@@ -50,7 +53,8 @@ def _lines(path: Path) -> list[str]:
     return [line for line in path.read_text("ascii").splitlines() if line[:1].strip()]
 
 
-def _synsets(source: Path) -> Iterator[tuple[str | int | None, ...]]:
+def _synsets(source: Path) -> Iterator[tuple[tuple[int, str, str], tuple[str, int, str]]]:
+    """Each one's row of `synsets` and of `links`."""
     supersenses = [line.split()[1] for line in _lines(source / "lexnames")]
     entries, types = {}, {}
     for name, letter in _FILES.items():
@@ -72,18 +76,20 @@ def _synsets(source: Path) -> Iterator[tuple[str | int | None, ...]]:
         gloss = re.split(r'[;:]\s*"', text)[0].strip("; ")
         paper_gloss = re.sub(r'"[^"]*"', "", text).strip("; ")
         examples = re.findall(r'"([^"]+)"', text.strip("; ")[len(gloss) :])
-        yield (
+        entry = (
             synset,
             supersense,
-            " ".join(words),
+            words,
             above[0] if above else None,
             gloss,
             None if paper_gloss == gloss else paper_gloss,
-            "\n".join(examples),
-            " ".join(dict.fromkeys(f"{kind}:{other}" for kind, other in links)),
+            examples,
             names[words[0].lower(), synset],
-            ilis[synset],
+            f"i{ilis[synset]}",
         )
+        pointers = " ".join(dict.fromkeys(f"{kind}:{other}" for kind, other in links))
+        row = ilis[synset], supersense, json.dumps(entry, separators=(",", ":"))
+        yield row, (synset, ilis[synset], pointers)
 
 
 def _nltk_names(source: Path, types: dict[str, str]) -> dict[tuple[str, str], str]:
@@ -101,12 +107,12 @@ def _nltk_names(source: Path, types: dict[str, str]) -> dict[tuple[str, str], st
     return names
 
 
-def _senses(index: str) -> Iterator[tuple[str, str, int, str, str, int]]:
+def _senses(index: str, ilis: dict[str, int]) -> Iterator[tuple[str, str, int, str, int, int]]:
     for line in index.splitlines():
         key, offset, rank, count = line.split()
         lemma, tail = key.split("%")
         name = _KEY_TYPES[tail[0]]
-        yield lemma, name.upper(), int(rank), tail, f"{offset}-{_FILES[name]}", int(count)
+        yield lemma, name.upper(), int(rank), tail, ilis[f"{offset}-{_FILES[name]}"], int(count)
 
 
 def _exceptions(source: Path) -> Iterator[tuple[str, str, str]]:

@@ -7,7 +7,8 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+
+import msgspec
 
 from esc_cli.errors import EscError
 from esc_cli.inventory.base import (
@@ -33,15 +34,32 @@ _SYMBOLS = {
     "hyponyms": ("~", "~i"),
     "near": (*_ABOVE, "+", "\\", "$", ";c", "=", "^"),
 }
+_POINTERS = {
+    relation: re.compile(rf"(?:^| )(?:{'|'.join(map(re.escape, symbols))}):(\S+)").findall
+    for relation, symbols in _SYMBOLS.items()
+} | {"any": re.compile(r":(\S+)").findall}
 _POS = {"n": NOUN, "v": VERB, "a": ADJ, "s": ADJ, "r": ADV}
 _KEY_TYPES = {"1": NOUN, "2": VERB, "3": ADJ, "4": ADV, "5": ADJ}
 
 _SENSES = """
-SELECT key_tail, rank, count, synset, supersense, words, hypernym, gloss, paper_gloss, examples,
-       nltk, ili
-FROM senses JOIN synsets ON synset = id WHERE lemma = ? AND pos = ?
+SELECT key_tail, rank, count, entry FROM senses JOIN synsets USING (ili) WHERE lemma = ? AND pos = ?
 """
 _ALL_OF_WORD, _ONE_OF_WORD = f"{_SENSES} ORDER BY rank", f"{_SENSES} AND key_tail = ?"
+
+
+class _Synset(msgspec.Struct, array_like=True, gc=False):
+    id: str
+    supersense: str
+    words: tuple[str, ...]
+    hypernym: str | None
+    gloss: str
+    paper_gloss: str | None
+    examples: tuple[str, ...]
+    nltk: str
+    ili: str
+
+
+_synset = msgspec.json.Decoder(_Synset).decode
 
 
 class WordNet(Inventory):
@@ -70,10 +88,11 @@ class WordNet(Inventory):
 
     def synset(self, name: str) -> tuple[Sense, ...]:
         offset = self._offset(name.strip().lower())
-        row = self._db.execute("SELECT words FROM synsets WHERE id = ?", (offset,)).fetchone()
+        query = "SELECT entry FROM links JOIN synsets USING (ili) WHERE id = ?"
+        row = self._db.execute(query, (offset,)).fetchone()
         if offset is None or row is None:
             return ()
-        lemmas = dict.fromkeys(row[0].lower().split())
+        lemmas = dict.fromkeys(map(str.lower, _synset(row[0]).words))
         senses = (sense for lemma in lemmas for sense in self.lookup(lemma, _POS[offset[-1]]))
         return tuple(sense for sense in senses if sense.synset == offset)
 
@@ -88,10 +107,8 @@ class WordNet(Inventory):
         return {row[0] for row in self._db.execute("SELECT DISTINCT supersense FROM synsets")}
 
     def related(self, concept: str, relation: Relation) -> tuple[str, ...]:
-        row = self._db.execute("SELECT pointers FROM synsets WHERE id = ?", (concept,)).fetchone()
-        pointers = (pointer.split(":") for pointer in (row[0].split() if row else ()))
-        wanted = _SYMBOLS.get(relation)
-        return tuple(dict.fromkeys(to for symbol, to in pointers if not wanted or symbol in wanted))
+        row = self._db.execute("SELECT pointers FROM links WHERE id = ?", (concept,)).fetchone()
+        return tuple(dict.fromkeys(_POINTERS[relation](row[0]))) if row else ()
 
     def frequency(self, lemma: str, pos: str) -> int | None:
         """How often a word's senses were tagged in all; None if there is no such word."""
@@ -114,21 +131,22 @@ class WordNet(Inventory):
 
     def _read(self, lemma: str, pos: str) -> tuple[Sense, ...]:
         rows = self._db.execute(_ALL_OF_WORD, (lemma, pos)).fetchall()
-        return tuple([_sense(lemma, pos, row) for row in rows])
+        return tuple([_sense(lemma, pos, *row) for row in rows])
 
     def _read_one(self, key: str) -> Sense | None:
         lemma, _, tail = normal_key(key).lower().partition("%")
         pos = _KEY_TYPES.get(tail[:1], "")
         row = self._db.execute(_ONE_OF_WORD, (lemma, pos, tail)).fetchone()
-        return _sense(lemma, pos, row) if row else None
+        return _sense(lemma, pos, *row) if row else None
 
     def _offset(self, name: str) -> str | None:
         """The synset that a name stands for, as in `08420278-n`."""
         if match := re.fullmatch(r"(?:wn:)?(\d{8})-?([nvasr])", name):
             return f"{match[1]}-{match[2].replace('s', 'a')}"
         if match := re.fullmatch(r"i([1-9]\d{0,8})", name):
-            query = "SELECT id FROM synsets WHERE ili = ?"
-            return next((row[0] for row in self._db.execute(query, (int(match[1]),))), None)
+            query = "SELECT entry FROM synsets WHERE ili = ?"
+            row = self._db.execute(query, (int(match[1]),)).fetchone()
+            return _synset(row[0]).id if row else None
         if match := re.fullmatch(r"(.+)\.([nvasr])\.(\d{1,3})", name):
             senses = self.lookup(normal_lemma(match[1]), _POS[match[2]])
             counted = [sense for sense in senses if match[2] != "s" or "%5" in sense.id]
@@ -136,23 +154,23 @@ class WordNet(Inventory):
         return None
 
 
-def _sense(lemma: str, pos: str, row: tuple[Any, ...]) -> Sense:
-    tail, rank, count, synset, supersense, words, above, gloss, paper, examples, nltk, ili = row
+def _sense(lemma: str, pos: str, tail: str, rank: int, count: int, entry: str) -> Sense:
+    synset = _synset(entry)
     return Sense(
         id=f"{lemma}%{tail}",
         lemma=lemma,
         pos=pos,
-        gloss=gloss,
-        synset=synset,
-        supersense=supersense,
-        synonyms=tuple(words.split()),
-        hypernym=above,
-        examples=tuple(examples.splitlines()),
+        gloss=synset.gloss,
+        synset=synset.id,
+        supersense=synset.supersense,
+        synonyms=synset.words,
+        hypernym=synset.hypernym,
+        examples=synset.examples,
         rank=rank,
         count=count,
-        paper_gloss=paper,
-        nltk=nltk,
-        ili=f"i{ili}",
+        paper_gloss=synset.paper_gloss,
+        nltk=synset.nltk,
+        ili=synset.ili,
     )
 
 
