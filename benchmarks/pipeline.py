@@ -18,7 +18,8 @@ _SIZES = {"a tenth": (10, 1), "a tenth, ten times": (10, 10), "whole": (1, 1)}
 """Every nth sentence, so many times. A word costs most when it is first seen."""
 
 # `esc annotate` with a GPU's windows and batches, where each network call returns noise at once.
-# Noise leaves the shortlist in doubt too often, so ESCHER gets at most an eighth of the questions.
+# Noise leaves the shortlist in doubt too often, so ESCHER gets at most a fiftieth of the
+# questions. The shipped model gives it a hundredth.
 _WITHOUT_MODEL = """
 import os
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -39,7 +40,7 @@ def answer(self, batch):
 Session.__call__ = answer
 doubted = Decider.doubted
 def some(self, evidence, probabilities):
-    return doubted(self, evidence, probabilities) & (evidence.ragged.rows % 8 == 0)
+    return doubted(self, evidence, probabilities) & (evidence.ragged.rows % 50 == 0)
 Decider.doubted = some
 cli.main()
 """

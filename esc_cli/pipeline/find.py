@@ -55,8 +55,9 @@ class Find:
         spelled, places = zip(*map(spelled_out, typed), strict=True)
         rest, read = iter(spelled), []
         for passage in wanted:
-            own = list(itertools.chain(*itertools.islice(rest, len(passage.sentences))))
-            read.append(list(map(as_read, own)))
+            own = list(itertools.islice(rest, len(passage.sentences)))
+            same = own == [one.words for one in passage.sentences]
+            read.append(passage.words if same else list(map(as_read, itertools.chain(*own))))
         outputs, each = shortlist.word_states(read)
         for passage, own, states in zip(wanted, read, each, strict=True):
             passage.states = states if own == passage.words else None
@@ -64,7 +65,8 @@ class Find:
         hidden = heads.read({**outputs, "features": words.features()}, words, map(len, read))
         if list(spelled) != typed:
             pairs = zip(words.starts, places, strict=False)
-            hidden, words = hidden[[start + n for start, own in pairs for n in own]], Words(typed)
+            hidden = hidden[[start + n for start, own in pairs for n in own]]
+            words = Words(typed, like=words)
         self.finder([passage.sentences for passage in wanted], words, hidden, heads, self.analyses)
 
     def each(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+
+import msgspec
 
 from esc_cli.document import Sentence, Target
 from esc_cli.inventory.base import VERB
@@ -18,7 +19,7 @@ RUNNER_UP = 0.1
 """Another class or lemma must be this likely to be tried."""
 
 
-class Reading(NamedTuple):
+class Reading(msgspec.Struct, gc=False):
     """The lemmas that a word may have in its class, and how likely that class is."""
 
     lemmas: tuple[str, ...]
@@ -69,16 +70,16 @@ def choose(tagged: Tagged, acronyms: set[str]) -> list[Target]:
     for index, reading in tagged.readings.items():
         adposition = given and given[index].pos == "ADP"
         if not (index in taken or adposition or sentence.words[index] in acronyms):
-            lemmas, pos, chance = _narrowed(reading, tagged.lemmas.get(index))
-            target = add(lemmas[0], pos, index, index + 1, chance * alone.get(index, 1.0))
-            target.other_lemmas = lemmas[1:]
+            if index in tagged.lemmas:
+                reading = _narrowed(reading, tagged.lemmas[index])
+            chance = reading.probability * alone.get(index, 1.0)
+            target = add(reading.lemmas[0], reading.pos, index, index + 1, chance)
+            target.other_lemmas = reading.lemmas[1:]
     return found
 
 
-def _narrowed(reading: Reading, chances: dict[str, float] | None) -> Reading:
+def _narrowed(reading: Reading, chances: dict[str, float]) -> Reading:
     """To the likely lemmas, between which the sense then decides."""
-    if not chances:
-        return reading
     total = sum(chances.values()) + 1e-12
     best, *others = sorted(chances, key=chances.__getitem__, reverse=True)
     lemmas = (best, *(one for one in others if chances[one] >= RUNNER_UP * total))

@@ -28,20 +28,25 @@ _COUNTS = len(PARTS_OF_SPEECH)
 SILENT, PROPER, LOWER, _CAPITAL = range(_COUNTS, _COUNTS + 4)
 
 
-class _Word(NamedTuple):
-    form: str
-    row: bytes
+class _Sentence(NamedTuple):
+    words: list[str]
+    forms: list[str]
+    rows: bytes
 
 
 class Words:
     """Sentences end to end."""
 
-    def __init__(self, sentences: Sequence[list[str]]) -> None:
-        described = [list(map(_describe, standard(words))) for words in sentences]
-        self.forms = [[word.form for word in words] for words in described]
+    def __init__(self, sentences: Sequence[list[str]], like: Words | None = None) -> None:
+        """`like` has as many sentences, and saves describing those that are the same."""
+        self._described: list[_Sentence] = [
+            like._described[n] if like and like._described[n].words == words else _sentence(words)
+            for n, words in enumerate(sentences)
+        ]
+        self.forms = [one.forms for one in self._described]
         """For each sentence, in normal spelling. Of a contraction, the verb."""
         self.starts = list(itertools.accumulate(map(len, sentences), initial=0))
-        rows = b"".join([word.row for words in described for word in words])
+        rows = b"".join([one.rows for one in self._described])
         self.rows = np.frombuffer(bytearray(rows), np.float32).reshape(self.starts[-1], -1)
         self._sentences = np.repeat(np.arange(len(sentences)), np.diff(self.starts))
         places, bounds = np.arange(self.starts[-1]), np.array(self.starts)
@@ -91,8 +96,15 @@ def _is_individual(sense: Sense) -> bool:
     return bool(wordnet().related(sense.concept, "instance_of"))
 
 
+def _sentence(words: list[str]) -> _Sentence:
+    described = list(map(_describe, standard(words)))
+    forms, rows = [form for form, _ in described], b"".join([row for _, row in described])
+    return _Sentence(words, forms, rows)
+
+
 @functools.lru_cache(maxsize=40_000)
-def _describe(parts: tuple[str, ...]) -> _Word:
+def _describe(parts: tuple[str, ...]) -> tuple[str, bytes]:
+    """A word's form and its row."""
     word = parts[main_part(parts)] if parts else "*"
     form = normal_lemma(word)
     plain, english, capital = without_accents(form), wordnet(), word[:1].isupper()
@@ -116,7 +128,7 @@ def _describe(parts: tuple[str, ...]) -> _Word:
         len(word) < 3,
         *map(form.endswith, _ENDINGS),
     ]
-    return _Word(form, array("f", row).tobytes())
+    return form, array("f", row).tobytes()
 
 
 @functools.lru_cache(maxsize=20_000)
