@@ -2,17 +2,19 @@
 
 Only answers come back, so whatever a reader keeps for a writer stays in the process that read it.
 Answers are MessagePack, which runs no code when it is read from a shared folder.
+
+Targets travel as a column for each field, and a column in which nothing has changed stays behind.
 """
 
 from __future__ import annotations
 
 import dataclasses
 import itertools
-import operator
 import pickle
-from collections import defaultdict
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, get_type_hints
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from operator import attrgetter, methodcaller
+from typing import TYPE_CHECKING, Any, TypedDict, get_type_hints
 
 import msgspec
 
@@ -22,108 +24,122 @@ from esc_cli.inventory.base import Sense
 if TYPE_CHECKING:
     from esc_cli.annotator import Annotator
 
-_TARGET = {field.name: place for place, field in enumerate(dataclasses.fields(Target))}
-_SENTENCE = {field.name: place for place, field in enumerate(dataclasses.fields(Sentence))}
-_target, _sentence = operator.attrgetter(*_TARGET), operator.attrgetter(*_SENTENCE)
+_Columns = dict[str, list[Any]]
 
-_CODED = {
-    "entry": int | None,
-    "ranking": list[tuple[int, float]] | None,
-    "fields": dict[str, Any] | None,
-}
-"""Senses go by number, and of `fields` only what was added. None leaves a value as it was given."""
-_ENTRY, _RANKING, _FIELDS = map(_TARGET.__getitem__, _CODED)
-_NOT_GIVEN = Target("", "", "", 0, 0)
+_BLANK = dataclasses.asdict(Target("", "", "", 0, 0))
+_OF_SENTENCE = [field.name for field in dataclasses.fields(Sentence)]
+_LEFT_OUT = ("words", "targets", "metadata", "fields", "source")
 _NEW = -1
+
 if TYPE_CHECKING:
-    _Values = tuple[Any, ...]
+    _Changes = _Columns
 else:
-    _Values = tuple[*(get_type_hints(Target) | _CODED).values()]
-_Row = tuple[list[int], list[_Values], list[int]]
-"""For a sentence: each target's place among the given ones, its values, and each word's analysis
-by number."""
-_decode = msgspec.msgpack.Decoder(tuple[list[Sense | None], list[Analysis], list[_Row]]).decode
-_encode = msgspec.msgpack.Encoder(enc_hook=operator.methodcaller("item")).encode
+    # Senses go by number, and of the user's `fields` only what was added.
+    _CODED = {"entry": int, "ranking": list[tuple[int, float]]}
+    _TYPES = {name: list[kind] for name, kind in (get_type_hints(Target) | _CODED).items()}
+    _Changes = TypedDict("_Changes", _TYPES, total=False)
 
 
-def _sentences(window: Sequence[Item]) -> list[Sentence]:
-    return [item for item in window if isinstance(item, Sentence)]
+class _Answers(msgspec.Struct, array_like=True):
+    places: list[list[int]]
+    """For each sentence: where its targets are among all given ones, or `_NEW`."""
+    changes: _Changes
+    senses: list[Sense | None]
+    analysed: list[list[int]]
+    """For each sentence: its words' numbers among `analyses`."""
+    analyses: list[Analysis]
+
+
+_encode = msgspec.msgpack.Encoder(enc_hook=methodcaller("item")).encode
+_decode = msgspec.msgpack.Decoder(_Answers).decode
 
 
 def pack(window: Sequence[Item]) -> bytes:
-    """Lists of values pickle several times as fast as the objects."""
-    rows = []
-    for sentence in _sentences(window):
-        row = list(_sentence(sentence))
-        row[_SENTENCE["targets"]] = list(map(_target, sentence.targets))
-        row[_SENTENCE["source"]] = None
-        if not sentence.targets:  # Only a marked target is ever looked up in the text.
-            row[_SENTENCE["text"]] = row[_SENTENCE["spans"]] = None
-        rows.append(row)
-    return pickle.dumps(rows, pickle.HIGHEST_PROTOCOL)
+    sentences, targets = _contents(window)
+    rows = {name: _column(name, sentences) for name in _OF_SENTENCE if name not in _LEFT_OUT}
+    for name in ("text", "spans"):  # Only a marked target is ever looked up in the text.
+        pairs = zip(rows[name], sentences, strict=True)
+        rows[name] = [value if sentence.targets else None for value, sentence in pairs]
+    blank = {name: [value] * len(targets) for name, value in _BLANK.items()}
+    words = _encode(_column("words", sentences))  # Pickle would number each string.
+    sizes = [len(sentence.targets) for sentence in sentences]
+    return pickle.dumps((rows, words, sizes, _changes(targets, blank)), pickle.HIGHEST_PROTOCOL)
 
 
 def unpack(packed: bytes) -> list[Item]:
-    rows, targets = pickle.loads(packed), _SENTENCE["targets"]
-    for row in rows:
-        row[targets] = list(itertools.starmap(Target, row[targets]))
-    return list(itertools.starmap(Sentence, rows))
+    rows, words, sizes, columns = pickle.loads(packed)
+    values = (columns.get(name) or [blank] * sum(sizes) for name, blank in _BLANK.items())
+    targets = map(Target, *values)
+    sentences = [
+        Sentence("", own, list(itertools.islice(targets, size)))
+        for own, size in zip(msgspec.msgpack.decode(words), sizes, strict=True)
+    ]
+    _assign(sentences, rows)
+    return [*sentences]
 
 
 def answer(annotator: Annotator, window: list[Item]) -> bytes:
     """Answer a window in place, and return what `apply` needs to do the same to a copy."""
-    sentences = _sentences(window)
-    given = [list(sentence.targets) for sentence in sentences]
-    before = {
-        id(target): dataclasses.replace(target, fields=dict(target.fields or {}))
-        for target in itertools.chain.from_iterable(given)
-        if target.entry or target.ranking or target.fields
-    }
+    sentences, given = _contents(window)
+    before = {name: _column(name, given) for name in _BLANK}
     annotator.answer(window)
+    targets, number = _contents(window)[1], dict(zip(map(id, given), itertools.count()))
+    places = [[number.get(id(target), _NEW) for target in one.targets] for one in sentences]
+    if not given:
+        before = {name: [value] * len(targets) for name, value in _BLANK.items()}
+    elif (flat := list(itertools.chain.from_iterable(places))) != list(range(len(given))):
+        for name, column in before.items():
+            before[name] = list(map([*column, _BLANK[name]].__getitem__, flat))
+    changes = _changes(targets, before)
     senses: defaultdict[Sense | None, int] = defaultdict(itertools.count().__next__)
     analyses: defaultdict[Analysis, int] = defaultdict(itertools.count().__next__)
-
-    def coded(target: Target) -> list[Any]:
-        values, old = list(_target(target)), before.get(id(target), _NOT_GIVEN)
-        values[_ENTRY] = None if target.entry is old.entry else senses[target.entry]
-        values[_RANKING] = (
-            None if target.ranking is old.ranking else [(senses[s], p) for s, p in target.ranking]
-        )
-        values[_FIELDS] = target.fields and _added(old.fields or {}, target.fields)
-        return values
-
-    rows = []
-    for sentence, own in zip(sentences, given, strict=True):
-        places = dict(zip(map(id, own), itertools.count()))
-        rows.append(
-            (
-                [places.get(id(target), _NEW) for target in sentence.targets],
-                list(map(coded, sentence.targets)),
-                list(map(analyses.__getitem__, sentence.analysis or ())),
-            )
-        )
-    return _encode((list(senses), list(analyses), rows))
+    if "entry" in changes:
+        changes["entry"] = list(map(senses.__getitem__, changes["entry"]))
+    if "ranking" in changes:
+        changes["ranking"] = [[(senses[s], p) for s, p in one] for one in changes["ranking"]]
+    if "fields" in changes:
+        changes["fields"] = list(map(_added, before["fields"], changes["fields"]))
+    analysed = [list(map(analyses.__getitem__, one.analysis or ())) for one in sentences]
+    return _encode(_Answers(places, changes, list(senses), analysed, list(analyses)))
 
 
 def apply(answers: bytes, window: Sequence[Item]) -> None:
-    senses, analyses, rows = _decode(answers)
-    for sentence, (places, answered, analysis) in zip(_sentences(window), rows, strict=True):
-        targets = list(itertools.starmap(Target, answered))
-        for target, place, values in zip(targets, places, answered, strict=True):
-            old = _NOT_GIVEN if place == _NEW else sentence.targets[place]
-            entry, ranking, added = values[_ENTRY], values[_RANKING], values[_FIELDS]
-            target.entry = old.entry if entry is None else senses[entry]
-            target.ranking = (
-                old.ranking
-                if ranking is None
-                else tuple([Choice(senses[n], p) for n, p in ranking])
-            )
-            target.fields = (old.fields or {}) | added if added else old.fields
-        sentence.targets = targets
-        sentence.analysis = list(map(analyses.__getitem__, analysis)) or None
+    decoded, (sentences, given) = _decode(answers), _contents(window)
+    for sentence, places, numbers in zip(sentences, decoded.places, decoded.analysed, strict=True):
+        sentence.targets = [Target("", "", "", 0, 0) if n == _NEW else given[n] for n in places]
+        sentence.analysis = list(map(decoded.analyses.__getitem__, numbers)) or None
+    targets, changes = _contents(window)[1], decoded.changes
+    senses: list[Any] = decoded.senses
+    if "entry" in changes:
+        changes["entry"] = list(map(senses.__getitem__, changes["entry"]))
+    if "ranking" in changes:
+        rankings = changes["ranking"]
+        changes["ranking"] = [tuple([Choice(senses[n], p) for n, p in one]) for one in rankings]
+    if "fields" in changes:
+        pairs = zip(_column("fields", targets), changes["fields"], strict=True)
+        changes["fields"] = [(own or {}) | added if added else own for own, added in pairs]
+    _assign(targets, changes)
 
 
-def _added(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: value for key, value in after.items() if key not in before or before[key] is not value
-    }
+def _contents(window: Sequence[Item]) -> tuple[list[Sentence], list[Target]]:
+    sentences = [item for item in window if isinstance(item, Sentence)]
+    return sentences, list(itertools.chain.from_iterable(_column("targets", sentences)))
+
+
+def _column(name: str, objects: Iterable[object]) -> list[Any]:
+    return list(map(attrgetter(name), objects))
+
+
+def _changes(targets: list[Target], before: _Columns) -> _Columns:
+    columns = ((name, _column(name, targets)) for name in before)
+    return {name: column for name, column in columns if column != before[name]}
+
+
+def _assign(objects: Sequence[object], columns: _Columns) -> None:
+    for name, column in columns.items():
+        deque(map(setattr, objects, itertools.repeat(name), column), maxlen=0)
+
+
+def _added(before: dict[str, Any] | None, after: dict[str, Any] | None) -> dict[str, Any] | None:
+    """`look_up_given` adds to a copy, and changes no value."""
+    return after and {key: after[key] for key in after if key not in (before or ())}
