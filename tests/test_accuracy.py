@@ -45,7 +45,7 @@ def test_an_unseen_dictionary_and_word_in_context():
 def test_fit_tells_when_the_right_sense_is_withheld():
     found = benchmark("accuracy.py", "--part=fit")
     assert found["area under the curve of fit, elexis-dev"] >= 0.78
-    assert found["area under the curve of fit, wiktionary-dev"] >= 0.69
+    assert found["area under the curve of fit, wiktionary-dev"] >= 0.70
 
 
 @pytest.mark.cuda

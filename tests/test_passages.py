@@ -53,12 +53,12 @@ def test_lists_of_examples_are_read_one_by_one():
 
 
 def test_the_model_reads_a_target_with_its_neighbours(annotator, monkeypatch):
-    asked = []
+    asked, decide = [], annotator.engine.decider.decide
     monkeypatch.setattr(type(annotator.engine), "passage_words", 90)
     monkeypatch.setattr(
         type(annotator.engine.decider),
         "decide",
-        lambda _, qs, fit: asked.extend(qs) or ([[1.0] * len(q.senses) for q in qs], [1] * 9),
+        lambda _, qs, fit: asked.extend(qs) or decide(qs, fit),
     )
     list(annotator.text(["A river. The bank.", "A lake."]))
     [bank] = (one for one in asked if one.senses[0].lemma == "bank")

@@ -39,7 +39,7 @@ class Evidence:
     known: Mask
     """The model was trained on this word's inventory."""
     bars: Floats
-    """Its question's, from `SenseSpace.bars`."""
+    """Its question's `bar` and `headword`, as `Fit` has them."""
 
     def select(self, chosen: Mask) -> Evidence:
         sizes = self.ragged.sum(chosen.astype(np.intp))
@@ -125,11 +125,15 @@ class Decider:
         case = np.array([letter_case(question) for question in questions])[ragged.rows]
         features = np.zeros((len(prior), len(Weights.__struct_fields__)))
         features[:, PRIOR], features[:, CASE] = prior, np.minimum(case * capital, 0)
-        bars: Floats = np.zeros(len(questions))
+        bars = np.zeros((len(questions), 2))
         if self.shortlist:
             vectors = self.shortlist.target_vectors(questions)
             features[:, SHORTLIST] = self.shortlist.scores(questions, vectors)
-            bars = self.shortlist.space.bars(vectors) if fit else bars
+            if fit:
+                bars[:, 0] = self.shortlist.space.bars(vectors)
+            if fit and (unknown := np.flatnonzero(known[ragged.starts] == 0).tolist()):
+                asked = [questions[index] for index in unknown]
+                bars[unknown, 1] = self.shortlist.headword_scores(asked, vectors[unknown])
         else:
             assert self.escher is not None
             features[:, ESCHER] = self.escher(questions)

@@ -97,6 +97,8 @@ class Fit(Strict, kw_only=True, frozen=True):
     """The log of the number of candidates."""
     bar: float = 0.0
     """How high a sense must score for this target, if the shortlist has learned that."""
+    headword: float = 0.0
+    """For a word that the model does not know: the logit of the word itself as a definition."""
 
 
 class Calibration(Strict, kw_only=True, frozen=True):

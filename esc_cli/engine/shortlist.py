@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -176,6 +177,12 @@ class Shortlist:
             cosines[places] = by_gloss.astype(np.float64) + gap
         return self.encoder.encoding.scale * cosines
 
+    def headword_scores(self, questions: Sequence[Question], vectors: Floats) -> Floats:
+        """The logit of a definition that only repeats the word, which any use of it fits."""
+        senses = [_circular(one.senses[0].lemma, one.senses[0].pos) for one in questions]
+        read = self.read(senses)
+        return self.encoder.encoding.scale * dots(np.stack([read[one] for one in senses]), vectors)
+
     def read(self, senses: Sequence[Sense]) -> Mapping[Sense, Floats]:
         """The vectors that these senses get from their definitions alone."""
         if len(self._glosses) > _REMEMBERED_GLOSSES:
@@ -186,6 +193,11 @@ class Shortlist:
             vectors = self.space.glosses(gloss_means(self.encoder, self.runner, part))
             self._glosses.update(zip(part, vectors.astype(np.float32), strict=True))
         return self._glosses
+
+
+@functools.lru_cache(maxsize=_REMEMBERED_GLOSSES)
+def _circular(lemma: str, pos: str) -> Sense:
+    return Sense("", lemma, pos, lemma.replace("_", " "))
 
 
 def _to_read(learned: Floats, has_vector: NDArray[np.bool_]) -> NDArray[np.intp]:
