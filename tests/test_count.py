@@ -227,3 +227,10 @@ def test_bad_input_is_named():
     cut = write("cut.jsonl", json.dumps(record(f"[dog|{DOG}]")) + '\n{"id": "a", "te')
     assert "cut.jsonl:2:" in failure("count", cut)
     assert "cannot write .xlsx" in esc("count", cut, "-o", "a.xlsx", code=2).stderr
+
+
+def test_a_records_own_field_wins_over_its_metadata_on_any_line():
+    text, news = f"[bank|{MONEY}|0.9]", {"metadata": {"genre": "news"}}
+    jsonl("in.jsonl", *(record(text, **news | own) for own in ({}, {"genre": '="a"'}, {})))
+    counted = {row["genre"]: row["count"] for row in rows("count", "in.jsonl", "--by", "genre")}
+    assert counted == {"news": "2", '\'="a"': "1"}

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from esc_cli import Annotator, Sentence, Target
 from esc_cli.engine import session
 from esc_cli.engine.batching import Batching, Runner, Tokens
-from esc_cli.engine.decision import Decider
+from esc_cli.engine.decision import Decider, Decision
 from esc_cli.engine.model import Model
-from esc_cli.engine.question import Question
+from esc_cli.engine.question import Question, Ragged
 from esc_cli.engine.settings import Settings
 from esc_cli.errors import DeviceError, OutOfMemoryError
 from esc_cli.inventory.wordnet import wordnet
@@ -163,3 +163,11 @@ def test_annotating_imports_no_torch_and_sends_no_telemetry():
         "print(os.environ['ORT_DISABLE_TELEMETRY'], {'torch', 'transformers'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 set()\n"
+
+
+@given(st.lists(st.lists(st.sampled_from([0.0, 0.2, 0.7]), min_size=1)), st.integers(1, 3))
+def test_rankings_are_best_first_and_keep_the_order_of_ties(rows, most):
+    questions = [Question([], 0, 1, range(len(row))) for row in rows]
+    decision = Decision(Ragged.of(questions), np.concatenate([[], *rows]), [])
+    expected = [tuple(sorted(enumerate(row), key=lambda one: -one[1])[:most]) for row in rows]
+    assert decision.rankings(questions, most) == expected

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from helpers import ESC, corpus, esc, failure, keys, write
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
@@ -176,6 +176,23 @@ def test_an_entity_of_a_dtd_is_refused_and_never_dropped(old, new, line):
 def test_xml_past_a_limit_or_past_its_root_is_refused(text, message):
     with pytest.raises(InputError, match=message):
         list(events(Source(write("in.xml", text))))
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 3000), st.integers(500, 9000))
+def test_the_limits_of_xml_hold_however_the_input_arrives(before, size):
+    def read(text):
+        source, data = Source("-"), text.encode()
+        source.chunks = lambda: (data[at : at + size] for at in range(0, len(data), size))
+        return list(events(source))
+
+    start, comments = "<root>" + "<a/>" * before, "<!---->" * (limits.MAX_XML_OUTSIDE + 1)
+    attributes = "".join(f' a{n}=""' for n in range(limits.MAX_XML_ATTRIBUTES + 1))
+    with pytest.raises(InputError, match="attributes"):
+        read(f"{start}<a{attributes}/><a/></root>")
+    with pytest.raises(InputError, match="outside the root"):
+        read(f"{start}</root>{comments}")
+    assert read(f"{start}{comments}</root>")
 
 
 SECOND = corpus("café/lake/NOUN").replace("t0", "t1")
