@@ -143,9 +143,9 @@ class Annotator:
                         asked.append(target)
                         questions.append(passage.question(sentence, target, senses))
                     elif senses:
-                        self._settle(target, (Choice(senses[0], 1.0),), None)
+                        self._settle(target, (Choice(senses[0], target.detection),), None)
         decision = self.engine.decider.decide(questions, self.fit)
-        rankings = decision.rankings(questions, self.top_k)
+        rankings = decision.rankings(questions, self.top_k, [one.detection for one in asked])
         for target, ranking, fit in itertools.zip_longest(asked, rankings, decision.fits):
             self._settle(target, ranking, fit)
         return window
@@ -185,8 +185,6 @@ class Annotator:
         return bool(ranked) and target.ranking[0].confidence < self.min_confidence
 
     def _settle(self, target: Target, ranking: tuple[Choice, ...], fit: float | None) -> None:
-        if target.detection != 1:
-            ranking = tuple([Choice(sense, target.detection * chance) for sense, chance in ranking])
         best, confidence = ranking[0]
         if target.sense and confidence < self.min_confidence:
             return  # A sense that is redone stays until another takes its place.

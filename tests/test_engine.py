@@ -170,4 +170,4 @@ def test_rankings_are_best_first_and_keep_the_order_of_ties(rows, most):
     questions = [Question([], 0, 1, range(len(row))) for row in rows]
     decision = Decision(Ragged.of(questions), np.concatenate([[], *rows]), [])
     expected = [tuple(sorted(enumerate(row), key=lambda one: -one[1])[:most]) for row in rows]
-    assert decision.rankings(questions, most) == expected
+    assert decision.rankings(questions, most, [1] * len(rows)) == expected

@@ -59,9 +59,11 @@ class Decision(NamedTuple):
     fits: list[float]
     """Each question's, if they were wanted and the model gives them."""
 
-    def rankings(self, questions: Sequence[Question], most: int) -> list[tuple[Choice, ...]]:
-        """Each question's likeliest senses, best first."""
-        ragged, chances = self.ragged, self.probabilities
+    def rankings(
+        self, questions: Sequence[Question], most: int, shares: Sequence[float]
+    ) -> list[tuple[Choice, ...]]:
+        """Each question's likeliest senses, best first. All of its senses divide its share."""
+        ragged, chances = self.ragged, self.probabilities * np.repeat(shares, self.ragged.sizes)
         if most == 1 and questions:
             kept = ragged.argmax(chances)
         else:

@@ -30,13 +30,13 @@ class Heads:
 
     def read(self, inputs: Mapping[str, Floats], words: Words, sizes: Iterable[int]) -> Floats:
         """`hidden`, for passages of these sizes. No other passage can change a word's answer:
-        each has products of its own here, and the later ones are in double precision."""
+        each has products of its own here, and the later ones must be in double precision."""
         parts = []
         for start, stop in itertools.pairwise(itertools.accumulate(sizes, initial=0)):
             own = {name: one[start:stop].astype(np.float32) for name, one in inputs.items()}
             before, after = words.before[start:stop] - start, words.after[start:stop] - start
             parts.append(self.hidden(own, before, after))
-        return np.concatenate(parts, dtype=np.float64)
+        return np.concatenate(parts)
 
     def hidden(self, inputs: Mapping[str, Matrix], before: Matrix, after: Matrix) -> Matrix:
         """A row for each word. `before` and `after` index its neighbours."""

@@ -32,7 +32,7 @@ from esc_cli.machine import cores
 
 T = TypeVar("T")
 
-_CPU_BATCHING = Batching(tokens=256, step=1)
+_CPU_BATCHING = Batching(tokens=384, step=1)
 _CUDA_BATCHING = Batching(tokens=32_768, step=16)
 _SECOND_OPINION = 0.4
 """The shipped shortlist's say beside an ESCHER with which it was not calibrated."""

@@ -43,8 +43,8 @@ def escaped(text: str) -> str:
 def start_tag(name: str, attributes: Mapping[str, str]) -> str:
     if _UNUSUAL.search("".join(attributes.values())):
         attributes = {key: legal(one).translate(_IN_ATTRIBUTE) for key, one in attributes.items()}
-    pairs = [f' {key}="{value}"' for key, value in attributes.items()]
-    return f"<{name}{''.join(pairs)}>"
+    pairs = '" '.join(map('="'.join, attributes.items()))
+    return f'<{name} {pairs}">' if attributes else f"<{name}>"
 
 
 def own_attributes(fields: Mapping[str, Any] | None, *taken: str) -> dict[str, str]:

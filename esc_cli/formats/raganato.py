@@ -284,10 +284,11 @@ def _instance(sentence: Sentence, target: Target, top_k: int) -> str:
     text, spans = sentence.layout()
     start, end = spans[target.first][0], spans[target.stop - 1][1]
     values = {"id": target.id, "lemma": target.lemma, "pos": target.pos}
-    theirs = own_attributes(target.fields, *values, "sense")
+    theirs = own_attributes(target.fields, *values, "sense") if target.fields else {}
     if sentence.offset is not None:
-        values |= {"start": str(sentence.offset + start), "end": str(sentence.offset + end)}
-    values |= theirs | SPELLING.give(target, top_k, theirs)
+        values["start"], values["end"] = f"{sentence.offset + start}", f"{sentence.offset + end}"
+    values |= theirs
+    values |= SPELLING.give(target, top_k, theirs)
     several = target.stop > target.first + 1
     word = " ".join(text[start:end].split()) if several else sentence.words[target.first]
     return f"{start_tag('instance', values)}{escaped(word)}</instance>"

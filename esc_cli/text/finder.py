@@ -38,6 +38,7 @@ Analyses = Literal["none", "raw text", "all"]
 
 _FILED_AS = {pos: pos for pos in PARTS_OF_SPEECH} | {PROPN: NOUN, NAME: NOUN, PARTICLE: ADV}
 
+_IN_CACHE = 256
 _EVIDENT = 3.5
 """Added to the log odds of a phrase for evidence that the heads' training had too little of."""
 
@@ -61,10 +62,14 @@ class Finder:
     ) -> None:
         """Give the sentences what they need. `hidden` has a row for each word."""
         sentences = list(itertools.chain.from_iterable(passages))
-        tagged = self._tagged(sentences, words, heads.classes(hidden))
+        parts = np.array_split(hidden, 1 + len(hidden) // _IN_CACHE)
+        logits = np.concatenate([heads.classes(part.astype(np.float64)) for part in parts])
+        tagged = self._tagged(sentences, words, logits)
         options = [(n, option) for n, one in enumerate(tagged) for option in self._options(one)]
         places, rows = words.options(options)
-        odds = heads.options(hidden, places, option_features(rows))
+        around = hidden[places.ravel()].astype(np.float64)
+        places = np.arange(places.size).reshape(places.shape)
+        odds = heads.options(around, places, option_features(rows))
         odds += [_EVIDENT * self._is_evident(option, words.forms[n]) for n, option in options]
         for (number, option), chance in zip(
             options, (1 / (1 + np.exp(-odds))).tolist(), strict=True

@@ -14,6 +14,7 @@ from esc_cli.text.tokens import split_words
 PARTICLES = frozenset("up down out off away back apart aside together".split())
 _SEPARABLE = PARTICLES | frozenset("on in over through around about along".split())
 _LONGEST_OBJECT = 4
+_JOINTS, _SHORT = "_'/-", 4
 
 
 class Option(NamedTuple):
@@ -64,14 +65,20 @@ class Multiwords:
         """The entries that may start with `form`, by their second word."""
         found: dict[str, list[tuple[str, str, list[str]]]] = {}
         for first in _bases(form):
-            for joint in "_'/-":
-                for lemma, pos in self.inventory.starting_with(first + joint):
-                    parts = split_words(lemma.replace("_", " "))
-                    if joint == "-":  # Only such as `court-martial` are also written apart.
-                        parts = lemma.split("-") if _written_apart(lemma, pos) else []
-                    if len(parts) > 1 and parts[0] == first:
-                        found.setdefault(parts[1], []).append((lemma, pos, parts))
+            for joint, lemma, pos in self._continuing(first):
+                parts = split_words(lemma.replace("_", " "))
+                if joint == "-":  # Only such as `court-martial` are also written apart.
+                    parts = lemma.split("-") if _written_apart(lemma, pos) else []
+                if len(parts) > 1 and parts[0] == first:
+                    found.setdefault(parts[1], []).append((lemma, pos, parts))
         return found
+
+    def _continuing(self, word: str) -> list[tuple[str, str, str]]:
+        """The lemmas in which a joint follows `word`. Few others start with a long word."""
+        prefixes = [word] if len(word) > _SHORT else [word + joint for joint in _JOINTS]
+        entries = [one for prefix in prefixes for one in self.inventory.starting_with(prefix)]
+        joined = [(lemma[len(word) : len(word) + 1], lemma, pos) for lemma, pos in entries]
+        return [one for joint in _JOINTS for one in joined if one[0] == joint]
 
 
 @functools.lru_cache(maxsize=30_000)
@@ -99,7 +106,7 @@ def _leads(parts: list[str], pos: str) -> bool:
 
 def _spelled(parts: list[str], forms: list[str], pos: str) -> bool:
     """Any one word may be inflected, but a verb only on its first and a noun on its head."""
-    if forms == parts or len(forms) < len(parts):
+    if forms == parts or len(forms) < len(parts) or forms[1:-1] != parts[1:-1]:
         return forms == parts
     first = 0 if len(parts) > 2 or _leads(parts, pos) else -1
     heads = {VERB: (0,), NOUN: (len(parts) - 1, first)}.get(pos, ())

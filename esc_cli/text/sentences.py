@@ -62,7 +62,9 @@ class _Splitter:
             if end - start > limits.MAX_WORD_CHARACTERS:
                 raise limits.too_long_word(self.source, self.line + fresh.count("\n", 0, start))
             spans = self.spans
-            if spans and self.read + start - spans[-1][1] > 0 and self._parted(self.read + start):
+            gap = self.read + start - spans[-1][1] if spans else 0
+            spaced = gap == 1 and start and fresh[start - 1] == " "
+            if gap > 0 and not spaced and self._parted(self.read + start):
                 yield from self._end_paragraph()
             elif len(spans) >= _BLOCK:
                 yield from self.take(len(spans), whole=False) or self.take(len(spans), whole=True)
@@ -102,7 +104,8 @@ class _Splitter:
     def take(self, count: int, whole: bool) -> list[Sentence]:
         """The sentences among the first `count` words; the last one only if it is `whole`."""
         spans = self.spans[:count]
-        words = [self._slice(*span) for span in spans]
+        held, base = self.text, self.base
+        words = [held[start - base : end - base] for start, end in spans]
         starts = [0] if self.by_line else sentence_starts(words, spans)
         stops = [*starts[1:], count] if whole and count else starts[1:]
         sentences = []
@@ -123,8 +126,6 @@ class _Splitter:
     def _parted(self, position: int) -> bool:
         """Whether a paragraph ends between the last word and `position`."""
         gap = self._slice(self.spans[-1][1], position)
-        if gap == " ":
-            return False
         breaks = len(_LINE_END.findall(gap))
         return breaks > (not self.by_line) or len(gap) > _MAX_GAP or bool(_ALWAYS_ENDS.search(gap))
 

@@ -10,9 +10,11 @@ _LETTER = r"[^\W_]"
 _CLITIC = rf"(?:n't|'(?:s|re|ve|ll|d|m))(?!{_LETTER})"
 # After a full stop with no space, these start a sentence and do not end a file's name.
 _OPENERS = "a|i|it|is|in|if|he|we|so|my|the|and|but|she|you|then|they|this|that|what|when"
+# The first two lines only save time.
 _WORD = re.compile(
     rf"""
-      (?!cannot)[a-z]++(?!\S)
+    (?=\S) (?:
+      (?!cannot)[a-z]++(?=[,;]?(?!\S)) | [,;()"]
     | (?:https?://|www\.)\S*{_LETTER}/?
     | (?:{_LETTER}[\w.+-]{{0,63}})?@{_LETTER}(?:[\w.-]*{_LETTER})?
     | (?<!\S)~?(?:/\.?\w[\w.-]*){{2,}}(?<!\.)/?
@@ -26,6 +28,7 @@ _WORD = re.compile(
     | {_LETTER}+?(?=n't(?!{_LETTER}))
     | {_LETTER}+(?:(?!{_CLITIC})(?:[-‐‑&']|_+){_LETTER}+)*
     | --+ | \.\.+ | `` | '' | _+ | \*+ | \S
+    )
     """,
     re.VERBOSE | re.IGNORECASE,
 )
