@@ -202,9 +202,9 @@ def corpus_cases(corpus: Corpus) -> Iterator[Case]:
         "find --pos noun",
     ):
         yield Case(question, corpus.targets, "targets", functools.partial(ask, question))
-    # Each distinct sense costs a look-up and a row. In a larger corpus most of them recur.
-    again = functools.partial(ask, "count -f tsv", times=5)
-    yield Case("count -f tsv, five times over", 5 * corpus.targets, "targets", again)
+        # Each distinct sense costs a look-up and a row. In a larger corpus most of them recur.
+        again = functools.partial(ask, question, times=5)
+        yield Case(f"{question}, five times over", 5 * corpus.targets, "targets", again)
     yield Case("count from xml", corpus.targets, "targets", lambda: ask("count", "xml"))
 
 

@@ -14,7 +14,7 @@ from common import ESC, data_option, measure, natural_text, sentences_of
 from esc_cli.formats.fields import tabulated
 
 _SEMCOR = "train/semcor.data.xml.gz"
-_SIZES = {"a tenth": (10, 1), "a tenth, ten times": (10, 10), "whole": (1, 1)}
+_SIZES = {"a tenth": (10, 1), "whole": (1, 1), "whole, four times": (1, 4)}
 """Every nth sentence, so many times. A word costs most when it is first seen."""
 
 # `esc annotate` with a GPU's windows and batches, where each network call returns noise at once.
@@ -65,8 +65,9 @@ def corpora(source: Path, every: int, copies: int) -> dict[str, tuple[str, int]]
 @click.command()
 @data_option
 @click.option("--with-model", is_flag=True, help="Run the real networks, which takes much longer.")
-def main(data: Path, with_model: bool) -> None:
-    """Measure on one thread."""
+@click.option("--threads", default=1, show_default=True)
+def main(data: Path, with_model: bool, threads: int) -> None:
+    """Measure by the clock, with start-up."""
     print(f"esc --help: {min(measure([*ESC, '--help']).seconds for _ in range(5)):.2f} s")
     sentence = [*ESC, "annotate", "-q", "-f", "table"], "She sat on the bank.\n"
     print(f"one sentence from stdin: {min(measure(*sentence).seconds for _ in range(5)):.2f} s\n")
@@ -74,7 +75,7 @@ def main(data: Path, with_model: bool) -> None:
     rows = [["input", "mode", "corpus", "targets or words", "seconds", "a second", "peak MB"]]
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "corpus")
-        options = ["-q", "--device=cpu", "--threads=1", "-o", f"{path}.key"]
+        options = ["-q", "--device=cpu", f"--threads={threads}", "-o", f"{path}.key"]
         for size, shape in _SIZES.items():
             for name, (content, count) in corpora(data / _SEMCOR, *shape).items():
                 path.write_text(content, encoding="utf-8")
