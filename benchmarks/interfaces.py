@@ -234,7 +234,7 @@ def other_cases(corpus: Corpus) -> Iterator[Case]:
     for caller in _CALLERS:
         command = functools.partial(one_by_one, caller)
         yield Case(f"{caller}, a sentence a call", sentences, "sentences", command)
-    yield Case("tiny files into one", files, "files", lambda: tiny("out"))
+    yield Case("tiny files into one", files, "files", lambda: tiny("out.jsonl"))
     yield Case("tiny files into a folder", files, "files", lambda: tiny("job/"))
 
 
