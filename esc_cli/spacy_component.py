@@ -66,6 +66,9 @@ class SenseTagger:
             part = tokens[first:stop]
             sentence = Sentence("s", [t.text for t in part], [], "d", source=part, needs="targets")
             sentence.analysis = [Analysis(t.lemma_, t.pos_, t.tag_, t.dep_) for t in part]
+            start = part[0].idx
+            sentence.text = doc[part[0].i : part[-1].i + 1].text
+            sentence.spans = [(t.idx - start, t.idx - start + len(t)) for t in part]
             sentence.starts_document = not first
             yield sentence
 

@@ -109,7 +109,7 @@ def test_every_format_gives_the_same_counts(format):
     esc("annotate", "a.jsonl", "-o", f"a.{format}", "--mode", "fast")
     found = rows("count", "a.jsonl")
     assert found == rows("count", f"a.{format}")
-    assert (found[0]["sense"], found[0]["per_million"]) == (DOG, "125000.0")
+    assert (found[0]["sense"], found[0]["per_million"]) == (DOG, f"{2e6 / 17:.2f}")
 
 
 def test_files_and_folders_are_groups():

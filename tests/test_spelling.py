@@ -2,7 +2,7 @@
 
 import pytest
 from helpers import corpus, esc, keys, records, targets, write
-from test_text import FIND, lemmas, sentences
+from test_text import FIND, found, lemmas, sentences
 
 from esc_cli.formats.text import split
 from esc_cli.pipeline.passages import Passage
@@ -26,6 +26,8 @@ pytestmark = pytest.mark.usefixtures("here")
         ("We are gonna cook, and wanna eat.", "We are going to cook, and want to eat."),
         ("She was singin' and dancin all day.", "She was singing and dancing all day."),
         ("It was _very_ good and **quite** hot.", "It was very good and quite hot."),
+        ("Policymakers studied its lifecycle.", "Policy makers studied its life cycle."),
+        ("We recieved a diffrent adress.", "We received a different address."),
     ],
 )
 def test_a_spelling_gives_the_targets_of_the_standard_one(typed, standard):
@@ -61,6 +63,25 @@ def test_a_broken_word_is_one_word_for_offsets_and_for_the_model():
         ["a", "car", "-"],
         ["pet"],
     ]
+
+
+def test_a_rare_word_or_a_name_is_not_taken_for_a_slip():
+    read = lemmas("The Stroop test showed neuritic plaques after a transection.").split()
+    assert "plaque" in read and {"strop", "neurotic", "transaction"}.isdisjoint(read)
+
+
+def test_a_slip_is_found_by_its_lemma_and_is_less_sure():
+    [slip] = targets(write("in.txt", "We waited at the wrong adress."), "--lemma", "address")
+    assert (slip["word"], slip["lemma"]) == ("adress", "address")
+    assert (
+        found("We saw the sculptrue.")[-1].detection < found("We saw the sculpture.")[-1].detection
+    )
+
+
+def test_a_word_of_the_dictionary_is_no_slip():
+    rows = "lemma\tpos\tid\tgloss\nadress\tv\tnew\tto undress\naddress\tn\told\ta place\n"
+    options = "--inventory", write("senses.tsv", rows)
+    assert "old" not in keys(write("in.txt", "We wrote down the adress."), *options).values()
 
 
 def test_a_lemma_is_looked_up_without_its_accents_unless_the_inventory_has_them():

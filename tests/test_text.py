@@ -46,6 +46,13 @@ def sentences(*pieces, by_line=False):
         ("He looked the word up.", "look_up word"),
         ("He looked it up.", "look_up"),
         ("He looked up the hill.", "look hill"),
+        ("He turned his back.", "turn back"),
+        ("They asked us, but we didn't.", "ask"),
+        ("Water covers the Earth.", "water cover earth"),
+        ("The Secretary wrote to the Department.", "secretary write department"),
+        ("Many patients have AIDS.", "many patient have aids"),
+        ("It grew (Dong et al. 2003).", "grow et_al."),
+        ("They sell it worldwide.", "sell worldwide"),
         ("Speed is his Achilles' heel.", "speed be achilles'_heel"),
         ("Speed is his Achilles’ heel.", "speed be achilles'_heel"),
         ("Ms Crane drove the crane.", "drive crane"),
@@ -74,6 +81,12 @@ def test_a_word_gets_the_part_of_speech_under_which_wordnet_files_its_sense(text
     assert " ".join(f"{target.lemma}.{target.pos}" for target in found(text)) == expected
 
 
+def test_punctuation_is_tagged_as_such():
+    output = esc("annotate", write("in.txt", 'He said, "Yes" (twice).'), "-f", "conllu").stdout
+    rows = [line.split("\t") for line in output.splitlines() if "\t" in line]
+    assert "".join(row[1] for row in rows if row[3] == "PUNCT") == ',""().'
+
+
 def test_a_noun_before_a_noun_is_a_noun():
     assert (found("a bicycle lane")[0].lemma, found("a bicycle lane")[0].pos) == ("bicycle", "NOUN")
 
@@ -94,6 +107,13 @@ def test_a_noun_before_a_noun_is_a_noun():
         ("He came to the emergency department (ED). The ED was full.", "ED"),
         ("They used ultrasound (US) first.", "US"),
         ("Apple released a new phone.", "Apple"),
+        ("We met at the Apple store.", "Apple"),
+        ("I met John at home.", "John"),
+        ("Re: Your order", "Re"),
+        ("It was a 1-0 win.", "1-0"),
+        ("The effect was large (p < 0.05).", "p"),
+        ("It falls into category (b) here.", "b"),
+        ("The cells of E. coli grew.", "E"),
     ],
 )
 def test_no_target(text, word):

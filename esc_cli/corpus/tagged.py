@@ -20,7 +20,7 @@ from esc_cli.formats.recognition import recognise
 from esc_cli.formats.values import as_string
 from esc_cli.io.source import Source
 
-_WORD = re.compile(r"[^\W_][\w\u0300-\u036f]*(?:[-'’.,&][\w\u0300-\u036f]+)*")
+_WORD = re.compile(r"[^\W_][\w\u0300-\u036f]*(?:['’.,&][\w\u0300-\u036f]+)*")
 _SPLIT_CLITIC = re.compile(r" (?:n['’]t|['’](?:s|re|ve|ll|d|m))\b")
 _SENTENCE_NUMBER = re.compile(r"\.s\d+$")
 

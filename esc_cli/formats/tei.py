@@ -22,6 +22,7 @@ from esc_cli.formats.markup import (
 )
 from esc_cli.io.source import Source
 from esc_cli.io.xml_events import Element, events, local_name
+from esc_cli.text.hyphens import divided
 from esc_cli.text.tokens import word_spans
 
 # No sentence runs across the start or the end of these. All other elements are inline.
@@ -242,7 +243,8 @@ def _word_spans(text: str, words: list[Word]) -> tuple[list[tuple[int, int]], li
     elements: list[Word | None] = []
 
     def cut(start: int, end: int, word: Word | None) -> None:
-        found = [(start + left, start + right) for left, right in word_spans(text[start:end])]
+        own = word_spans(part := text[start:end])
+        found = [(start + left, start + right) for left, right in divided(part, own)]
         if word and found and not (_is_target(word) and len(text[start:end].split()) > 1):
             found = [(found[0][0], found[-1][1])]
         spans.extend(found)

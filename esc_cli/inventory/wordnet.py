@@ -45,6 +45,7 @@ _SENSES = """
 SELECT key_tail, rank, count, entry FROM senses JOIN synsets USING (ili) WHERE lemma = ? AND pos = ?
 """
 _ALL_OF_WORD, _ONE_OF_WORD = f"{_SENSES} ORDER BY rank", f"{_SENSES} AND key_tail = ?"
+_ATTESTED = "SELECT lemma FROM senses WHERE count > 0"
 
 
 class _Synset(msgspec.Struct, array_like=True, gc=False):
@@ -117,6 +118,11 @@ class WordNet(Inventory):
     def irregular(self, form: str, pos: str) -> list[str]:
         """The lemmas that WordNet's exception lists give for an inflected form."""
         return self._exceptions.get((form, pos), [])
+
+    @functools.cached_property
+    def attested(self) -> frozenset[str]:
+        """The lemmas of which a sense was ever tagged."""
+        return frozenset(row[0] for row in self._db.execute(_ATTESTED))
 
     @functools.cached_property
     def _exceptions(self) -> dict[tuple[str, str], list[str]]:

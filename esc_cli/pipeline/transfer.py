@@ -20,6 +20,7 @@ import msgspec
 
 from esc_cli.document import Analysis, Choice, Item, Sentence, Target
 from esc_cli.inventory.base import Sense
+from esc_cli.text.tokens import HYPHENS
 
 if TYPE_CHECKING:
     from esc_cli.annotator import Annotator
@@ -57,9 +58,14 @@ _decode = msgspec.msgpack.Decoder(_Answers).decode
 def pack(window: Sequence[Item]) -> bytes:
     sentences, targets = _contents(window)
     rows = {name: _column(name, sentences) for name in _OF_SENTENCE if name not in _LEFT_OUT}
-    for name in ("text", "spans"):  # Only a marked target is ever looked up in the text.
-        pairs = zip(rows[name], sentences, strict=True)
-        rows[name] = [value if sentence.targets else None for value, sentence in pairs]
+    # The text is needed only for marked targets, and to tell a hyphen from a dash.
+    needed = [
+        bool(sentence.targets) or not HYPHENS.isdisjoint(sentence.words) for sentence in sentences
+    ]
+    for name in ("text", "spans"):
+        rows[name] = [
+            value if keep else None for value, keep in zip(rows[name], needed, strict=True)
+        ]
     blank = {name: [value] * len(targets) for name, value in _BLANK.items()}
     words = _encode(_column("words", sentences))  # Pickle would number each string.
     sizes = [len(sentence.targets) for sentence in sentences]

@@ -20,12 +20,13 @@ from esc_cli.text.multiwords import Option
 from esc_cli.text.spelling import main_part, standard, usage
 
 _ENDINGS = [("ing",), ("ed",), ("s",), ("ly",), ("er", "est")]
+_WRITINGS = "noun.communication"
 _ESTABLISHED = 15
 """A capitalised person tagged this often in WordNet, such as God, is a word and not a name."""
 
 # The first columns of a word's row are WordNet's counts for each part of speech, or -1.
 _COUNTS = len(PARTS_OF_SPEECH)
-SILENT, PROPER, LOWER, _CAPITAL = range(_COUNTS, _COUNTS + 4)
+SILENT, PROPER, LOWER, _CAPITAL, UPPER, _, PERSON = range(_COUNTS, _COUNTS + 7)
 
 
 class _Sentence(NamedTuple):
@@ -86,8 +87,13 @@ def option_features(rows: Floats) -> Floats:
 
 
 def is_proper(senses: Sequence[Sense]) -> bool:
-    """Whether any is written with a capital, and is not one particular person."""
-    return any(sense.capitalised and not _is_individual(sense) for sense in senses)
+    """Whether any may take a capital, as `Earth` may, and is not one particular person.
+
+    Nor does a book count that has a person's name, as `John` has.
+    """
+    named = [one for one in senses if one.capitalised or one.lemma.title() in one.synonyms]
+    others = [one for one in named if not _is_individual(one)]
+    return any(len(others) == len(named) or one.supersense != _WRITINGS for one in others)
 
 
 def _is_individual(sense: Sense) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import unicodedata
 from collections.abc import Sequence
 from typing import Literal
 
@@ -13,8 +14,6 @@ from esc_cli.document import NOT_ENGLISH, Analysis, Sentence, Target
 from esc_cli.engine.batching import Floats
 from esc_cli.engine.heads import Heads
 from esc_cli.inventory.base import (
-    ADV,
-    NOUN,
     PARTS_OF_SPEECH,
     VERB,
     Inventory,
@@ -24,23 +23,22 @@ from esc_cli.inventory.base import (
 )
 from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.acronyms import redefined
-from esc_cli.text.choosing import RUNNER_UP, Reading, Tagged, choose
+from esc_cli.text.auxiliaries import with_auxiliaries
+from esc_cli.text.choosing import Tagged, choose
+from esc_cli.text.evidence import evidence, is_possible
 from esc_cli.text.features import Words, option_features
 from esc_cli.text.given_tags import tags_of
 from esc_cli.text.language import is_foreign
 from esc_cli.text.lemmas import Lemmatiser
 from esc_cli.text.multiwords import Multiwords, Option
+from esc_cli.text.readings import Readings
 from esc_cli.text.spelling import plain
-from esc_cli.text.tagging import AUX, NAME, PARTICLE, PROPN, Tag, classify, with_inversion
+from esc_cli.text.tagging import AUX, FILED_AS, NAME, PROPN, Tag, classify
 
 Analyses = Literal["none", "raw text", "all"]
 """Where every word gets a lemma and tag. `all` adds sentences whose targets the input marks."""
 
-_FILED_AS = {pos: pos for pos in PARTS_OF_SPEECH} | {PROPN: NOUN, NAME: NOUN, PARTICLE: ADV}
-
 _IN_CACHE = 256
-_EVIDENT = 3.5
-"""Added to the log odds of a phrase for evidence that the heads' training had too little of."""
 
 
 class Finder:
@@ -48,7 +46,8 @@ class Finder:
 
     def __init__(self, inventory: Inventory) -> None:
         self.inventory = inventory
-        self.lemmatiser, self.multiwords = Lemmatiser(inventory), Multiwords(inventory)
+        self.lemmatiser = Lemmatiser(inventory)
+        self.multiwords, self.readings = Multiwords(self.lemmatiser), Readings(self.lemmatiser)
         self._english = self.lemmatiser if inventory.built_in else Lemmatiser(wordnet())
         self._analysis = functools.lru_cache(maxsize=40_000)(self._analyse)
 
@@ -70,7 +69,7 @@ class Finder:
         around = hidden[places.ravel()].astype(np.float64)
         places = np.arange(places.size).reshape(places.shape)
         odds = heads.options(around, places, option_features(rows))
-        odds += [_EVIDENT * self._is_evident(option, words.forms[n]) for n, option in options]
+        odds += [evidence(option, words.forms[n], self.inventory) for n, option in options]
         for (number, option), chance in zip(
             options, (1 / (1 + np.exp(-odds))).tolist(), strict=True
         ):
@@ -96,73 +95,35 @@ class Finder:
     def lemmas_in(self, words: list[str]) -> set[str]:
         """All that the targets of these words could have."""
         [forms] = Words([words]).forms
-        single = itertools.chain.from_iterable(map(self.lemmatiser.in_any_class, forms))
+        single = itertools.chain.from_iterable(map(self.readings.in_any_class, forms))
         return {*single, *(option.lemma for option in self.multiwords.options(forms))}
 
     def _tagged(self, sentences: list[Sentence], words: Words, logits: Floats) -> list[Tagged]:
         guessed, tagged = classify(words, logits), []
         for number, sentence in enumerate(sentences):
             place = slice(*words.starts[number : number + 2])
-            tags = with_inversion(guessed.tags[place], words.forms[number])
+            forms, chances = words.forms[number], guessed.content[place]
+            tags = with_auxiliaries(guessed.tags[place], forms, chances)
             if sentence.analysis:
                 tags = tags_of(sentence.words, sentence.analysis, tags)
                 for index, name in enumerate(guessed.names[place]):
                     if name and tags[index].given and tags[index].pos == PROPN:
                         tags[index] = tags[index]._replace(pos=NAME)
-            tagged.append(Tagged(sentence, words.forms[number], tags, guessed.content[place]))
+            tagged.append(Tagged(sentence, forms, tags, chances))
         return tagged
 
     def _options(self, tagged: Tagged) -> list[Option]:
         """Read the single words, and list what the heads have still to decide."""
         if tagged.sentence.needs != "targets":
             return []
-        options = [
-            one for one in self.multiwords.options(tagged.forms) if _allowed(one, tagged.tags)
-        ]
+        options = [one for one in self.multiwords.options(tagged.forms) if is_possible(one, tagged)]
         for index, tag in enumerate(tagged.tags):
-            if tag.pos in _FILED_AS and (reading := self._reading(tagged, index)):
+            if tag.pos in FILED_AS and (reading := self.readings.of(tagged, index)):
                 tagged.readings[index] = reading
                 if len(reading.lemmas) > 1:
                     pos = reading.pos
                     options += (Option(one, pos, index, index + 1, index) for one in reading.lemmas)
         return options
-
-    def _reading(self, tagged: Tagged, index: int) -> Reading | None:
-        form, tag, chances = tagged.forms[index], tagged.tags[index], tagged.probabilities[index]
-        pos = _FILED_AS[tag.pos]
-        lemmas = self.lemmatiser.of(form, pos, tag.lemma)
-        if tag.pos == NAME:
-            return Reading(lemmas, pos, 1.0) if self._is_own_name(lemmas, tagged, index) else None
-        if lemmas:
-            return Reading(lemmas, pos, 1.0 if tag.given else chances[PARTS_OF_SPEECH.index(pos)])
-        for chance, other in sorted(zip(chances, PARTS_OF_SPEECH, strict=True), reverse=True):
-            if tag.given or chance < RUNNER_UP:
-                break
-            if lemmas := self.lemmatiser.of(form, other, tag.lemma):
-                return Reading(lemmas, other, chance)
-        return None
-
-    def _is_own_name(self, lemmas: tuple[str, ...], tagged: Tagged, index: int) -> bool:
-        """Whether a name that stands alone is in a user's dictionary as a name."""
-        if (
-            not lemmas
-            or sum(one.pos == NAME for one in tagged.tags[max(0, index - 1) : index + 2]) > 1
-        ):
-            return False
-        own = [sense for sense in self.inventory.lookup(lemmas[0], NOUN) if not sense.nltk]
-        common = any(not sense.capitalised for sense in wordnet().lookup(lemmas[0], NOUN))
-        return any(sense.capitalised or not common for sense in own)
-
-    def _is_evident(self, option: Option, forms: list[str]) -> bool:
-        """A term of the user's dictionary, or spelled as a unit: `km/h`, `courts martial`."""
-        if option.first == option.last:
-            return False
-        if "/" in option.lemma:
-            return True
-        if option.pos == NOUN and not option.lemma.startswith(without_accents(forms[option.first])):
-            return True
-        in_wordnet = wordnet().lookup(option.lemma, option.pos)
-        return not in_wordnet or (option.pos == NOUN and not self.inventory.built_in)
 
     def _fill(self, tagged: Tagged, acronyms: set[str], analyse: bool) -> list[Target]:
         """Add targets around the given ones. Their ids end in the number of their first word."""
@@ -204,7 +165,7 @@ class Finder:
         )
         head = target.first if tagged.tags[target.first].pos == VERB else target.stop - 1
         chances = dict(zip(PARTS_OF_SPEECH, tagged.probabilities[head], strict=True))
-        tagged_as = _FILED_AS.get(tagged.tags[head].pos)
+        tagged_as = FILED_AS.get(tagged.tags[head].pos)
         likely = sorted(chances, key=lambda pos: (pos != tagged_as, -chances[pos]))
         given = normal_pos(target.pos)
         readings = ((self.lemmatiser.of(form, pos), pos) for pos in ([given] if given else likely))
@@ -218,21 +179,16 @@ class Finder:
         return not self.inventory.built_in and bool(self.lemmatiser.in_any_class(form))
 
     def _analyse(self, form: str, tag: Tag) -> Analysis:
-        pos = VERB if tag.pos == AUX else _FILED_AS.get(tag.pos) if tag.pos != NAME else None
+        pos = VERB if tag.pos == AUX else FILED_AS.get(tag.pos) if tag.pos != NAME else None
         lemmas = pos and (self.lemmatiser.of(form, pos) or self._english.of(form, pos))
-        return Analysis(
-            tag.lemma or (lemmas[0] if lemmas else form), PROPN if tag.pos == NAME else tag.pos
-        )
+        universal = PROPN if tag.pos == NAME else tag.pos
+        if universal in ("X", "PUNCT"):  # The heads were not taught to tell these apart.
+            universal = "PUNCT" if all(map(_is_punctuation, form)) else "X"
+        return Analysis(tag.lemma or (lemmas[0] if lemmas else form), universal)
 
 
-def _allowed(option: Option, tags: list[Tag]) -> bool:
-    """Whether the tags that the input gives let these words be one word of this class."""
-    given = [tag.pos for tag in tags[option.first : option.stop] if tag.given]
-    if len(given) < option.stop - option.first:
-        return True
-    if option.pos == NOUN:
-        return any(_FILED_AS.get(pos) == NOUN for pos in (given[0], given[-1]))
-    return option.pos != VERB or given[0] == VERB
+def _is_punctuation(character: str) -> bool:
+    return unicodedata.category(character).startswith("P") or character == "`"
 
 
 def _spellings(lemma: str) -> tuple[str, str]:

@@ -19,6 +19,7 @@ _OTHERS = frozenset(
     anyone anybody anything everyone everybody everything something others myself yourself himself
     herself itself ourselves themselves""".split()
 )
+FUNCTION_WORDS = _TELLING | _OTHERS
 _LEAST_SHARE = 0.4
 
 

@@ -26,11 +26,12 @@ class Lemmatiser:
     def _of(self, form: str, pos: str, given: str | None = None) -> tuple[str, ...]:
         """The lemmas that a form in normal spelling may have, the commonest first.
 
-        Words may be joined by a hyphen, a space or nothing, otherwise than in the lemma.
+        Words may be joined by a hyphen, a space or nothing, otherwise than in the lemma, but
+        `1-0` is not `10`.
         """
         if given := given or (CLITICS.get(form) if pos == VERB else None):
             return tuple(sense.lemma for sense in self.inventory.candidates(given, pos)[:1])
-        joints = () if form.isalpha() else ("_", "-", "")
+        joints = () if form.isalpha() else ("_", "-") if form[:1].isdigit() else ("_", "-", "")
         joined = [form, *(re.sub("[-_]", joint, form) for joint in joints)]
         for spelling in dict.fromkeys([*joined, *map(without_accents, joined)]):
             senses = {

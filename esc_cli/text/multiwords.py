@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from esc_cli.inventory.base import ADJ, NOUN, VERB, Inventory, without_accents
+from esc_cli.inventory.base import ADJ, NOUN, PARTS_OF_SPEECH, VERB, without_accents
 from esc_cli.inventory.wordnet import wordnet
+from esc_cli.text.lemmas import Lemmatiser
 from esc_cli.text.morphology import base_forms
 from esc_cli.text.tokens import split_words
 
 PARTICLES = frozenset("up down out off away back apart aside together".split())
 _SEPARABLE = PARTICLES | frozenset("on in over through around about along".split())
+_ONLY_BEFORE_NOUNS = frozenset("a an the my your his its our their".split())
+"""No object ends in these: `turned his back`."""
 _LONGEST_OBJECT = 4
 _JOINTS, _SHORT = "_'/-", 4
 
@@ -29,8 +33,8 @@ class Option(NamedTuple):
 
 
 class Multiwords:
-    def __init__(self, inventory: Inventory) -> None:
-        self.inventory = inventory
+    def __init__(self, lemmatiser: Lemmatiser) -> None:
+        self.lemmatiser, self.inventory = lemmatiser, lemmatiser.inventory
         self._starting = functools.lru_cache(maxsize=40_000)(self._entries)
 
     def options(self, forms: list[str]) -> list[Option]:
@@ -38,7 +42,27 @@ class Multiwords:
         found = list(self._options(forms))
         if not "".join(forms).isascii():
             found += self._options(list(map(without_accents, forms)))
+        if "-" in forms:
+            found += self._hyphenated(forms)
         return list(dict.fromkeys(found))
+
+    def _hyphenated(self, forms: list[str]) -> Iterator[Option]:
+        """Those that need words joined again which were divided at their hyphens."""
+        inner = {
+            index
+            for index in range(1, len(forms) - 1)
+            if forms[index] == "-" and (forms[index - 1][-1:] + forms[index + 1][:1]).isalnum()
+        }
+        if not inner:
+            return
+        starts = [n for n in range(len(forms) + 1) if n not in inner and n - 1 not in inner]
+        joined = ["".join(forms[first:stop]) for first, stop in itertools.pairwise(starts)]
+        for lemma, pos, first, stop, last in self.options(joined):
+            yield Option(lemma, pos, starts[first], starts[stop], starts[last + 1] - 1)
+        for form, (first, stop) in zip(joined, itertools.pairwise(starts), strict=True):
+            for pos in PARTS_OF_SPEECH if stop - first > 1 else ():
+                for lemma in self.lemmatiser.of(form, pos)[:1]:
+                    yield Option(lemma, pos, first, stop, stop - 1)
 
     def _options(self, forms: list[str]) -> Iterator[Option]:
         entries = list(map(self._starting, forms))
@@ -49,7 +73,7 @@ class Multiwords:
                     stop = first + len(parts)
                     if _spelled(parts, forms[first:stop], pos):
                         yield Option(lemma, pos, first, stop, stop - 1)
-            if form in _SEPARABLE:
+            if form in _SEPARABLE and forms[first] not in _ONLY_BEFORE_NOUNS:
                 for verb in range(index - 2, max(-1, index - 2 - _LONGEST_OBJECT), -1):
                     if not forms[verb + 1][-1:].isalnum():
                         break

@@ -10,6 +10,7 @@ from sentencex import get_sentence_boundaries
 
 from esc_cli import limits
 from esc_cli.document import Pause, Sentence
+from esc_cli.text.hyphens import divided
 from esc_cli.text.tokens import LINE_END_HYPHEN, word_spans
 
 _BLOCK = 5000
@@ -58,7 +59,7 @@ class _Splitter:
         fresh = self.text[self.read - self.base :]
         unfinished = self._unfinished(fresh)
         fresh = fresh[: len(fresh) - len(unfinished)]
-        for start, end in word_spans(fresh, self.by_line):
+        for start, end in divided(fresh, word_spans(fresh, self.by_line)):
             if end - start > limits.MAX_WORD_CHARACTERS:
                 raise limits.too_long_word(self.source, self.line + fresh.count("\n", 0, start))
             spans = self.spans

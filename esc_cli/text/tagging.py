@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from esc_cli.engine.batching import Floats
-from esc_cli.inventory.base import ADJ, ADV, NOUN, PARTS_OF_SPEECH, VERB
-from esc_cli.text.features import LOWER, PROPER, SILENT, Words
-from esc_cli.text.morphology import base_forms
+from esc_cli.inventory.base import ADV, NOUN, PARTS_OF_SPEECH, VERB
+from esc_cli.text.features import LOWER, PERSON, PROPER, SILENT, UPPER, Words
 
 PROPN, NAME, AUX, PARTICLE = "PROPN", "NAME", "AUX", "PRT"
 
@@ -20,6 +20,8 @@ CLASSES = (*PARTS_OF_SPEECH, PROPN, NAME, *FUNCTION_CLASSES)
 
 `PROPN` is a proper noun that WordNet has, such as Turkey, and `NAME` a person's or any other name.
 """
+FILED_AS = {pos: pos for pos in PARTS_OF_SPEECH} | {PROPN: NOUN, NAME: NOUN, PARTICLE: ADV}
+"""The part of speech under which an inventory would have a word with this tag."""
 
 
 class Tag(NamedTuple):
@@ -46,7 +48,8 @@ _CONTENT = len(PARTS_OF_SPEECH)
 _DOUBT = np.array([1, 4, 4])
 """A missed target is lost, while a doubtful one shows in its confidence. So a name or a function
 word must be this many times as likely as a content word."""
-_SUBJECT = ("PRON", "DET", NOUN, PROPN, NAME)
+_OVERRATED = 16
+"""So many times too likely the heads find a name in `the Department`."""
 _TAGS = [Tag(name) for name in CLASSES]
 
 
@@ -64,6 +67,8 @@ def classify(words: Words, logits: Floats) -> Classified:
     move(lower & (words.rows[:, :_CONTENT].max(1) > 0), _NAME, _NOUN)
     move(lower, _PROPN, _NOUN)
     move(lacking, _PROPN, _NAME)
+    chances[_definite_nouns(words, chances), _NAME] /= _OVERRATED
+    chances /= chances.sum(1, keepdims=True)
     # A noun that is spelled like a pronoun, as `mine` is, needs a determiner or another modifier.
     bare = np.isin(chances.argmax(1)[words.before], _BEFORE_BARE)
     move(bare & (chances[:, _PRON] >= _MAYBE_PRONOUN), _NOUN, _PRON)
@@ -78,18 +83,16 @@ def classify(words: Words, logits: Floats) -> Classified:
     return Classified([_TAGS[one] for one in classes.tolist()], content.tolist(), names.tolist())
 
 
-def with_inversion(tags: list[Tag], forms: list[str]) -> list[Tag]:
-    """In a question, be, have or do is an auxiliary if a subject and another verb follow it.
+def _definite_nouns(words: Words, chances: Floats) -> NDArray[np.intp]:
+    """Common nouns with a capital that make a phrase with `the`, as in `the Department`.
 
-    The heads have seen too few questions to be sure of that.
+    A single word that names a person, a firm or a product seldom takes the article.
     """
-    tags = list(tags)
-    for index in range(len(tags) - 2) if "?" in forms[-2:] else ():
-        inverted = not index or tags[index - 1].pos not in _SUBJECT or forms[index - 1][:2] == "wh"
-        if inverted and tags[index].pos == VERB and tags[index + 1].pos in _SUBJECT:
-            rest = (tag.pos for tag in tags[index + 1 :] if tag.pos not in (*_SUBJECT, ADJ, ADV))
-            if next(rest, None) == VERB and {"be", "have", "do"} & {
-                *base_forms(forms[index], VERB)
-            }:
-                tags[index] = Tag(AUX)
-    return tags
+    forms = list(itertools.chain.from_iterable(words.forms))
+    named = np.flatnonzero(chances[:, _NAME] > 0.5).tolist()
+    definite = (n for n in named if forms[words.before[n]] == "the" and len(forms[n]) > 2)
+    index = np.array([n for n in definite if not forms[n].endswith("s")], np.intp)
+    rows, after = words.rows[index], words.after[index]
+    modifier = (chances[after][:, [_NOUN, _PROPN, _NAME]].sum(1) > 0.5) & (after != index)
+    common = (rows[:, _NOUN] >= 0) & (rows[:, PERSON] == 0) & (rows[:, UPPER] == 0)
+    return np.compress(common & ~modifier, index)

@@ -6,6 +6,7 @@ import re
 
 Span = tuple[int, int]
 
+HYPHENS = frozenset("-‐‑")
 _LETTER = r"[^\W_]"
 _CLITIC = rf"(?:n't|'(?:s|re|ve|ll|d|m))(?!{_LETTER})"
 # After a full stop with no space, these start a sentence and do not end a file's name.
