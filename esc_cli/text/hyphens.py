@@ -7,10 +7,9 @@ import functools
 import itertools
 import re
 
-from esc_cli.inventory.base import normal_lemma, without_accents
-from esc_cli.inventory.wordnet import wordnet
+from esc_cli.inventory.base import NOUN, normal_lemma, without_accents
 from esc_cli.text.language import FUNCTION_WORDS
-from esc_cli.text.lemmas import Lemmatiser
+from esc_cli.text.morphology import base_forms
 from esc_cli.text.spelling import is_word, plain
 from esc_cli.text.tokens import Span
 
@@ -101,11 +100,8 @@ def _is_bound(forms: list[str], index: int) -> bool:
 
 def _is_entry(forms: list[str], first: int, stop: int) -> bool:
     """All the word, or a part as in `high-school-age`. Short words make entries by chance."""
-    edges = forms[first], forms[stop - 1]
-    plausible = stop - first == len(forms) or min(map(len, edges)) > 3
-    return plausible and bool(_english().in_any_class("-".join(forms[first:stop])))
-
-
-@functools.cache
-def _english() -> Lemmatiser:
-    return Lemmatiser(wordnet())
+    head, *rest = forms[first:stop]
+    if stop - first < len(forms) and min(len(head), len(rest[-1])) <= 3:
+        return False
+    hyphenated = ["-".join([base, *rest]) for base in base_forms(head, NOUN)]  # `mothers-in-law`
+    return any(map(is_word, [*hyphenated, "_".join([head, *rest]), "".join([head, *rest])]))

@@ -47,7 +47,9 @@ class Respeller:
     def _is_unknown(self, form: str) -> bool:
         if not (_SHORTEST <= len(form) <= _LONGEST and form.isalpha() and form.isascii()):
             return False
-        return not (form in FUNCTION_WORDS or is_word(form) or self.lemmatiser.in_any_class(form))
+        if form in FUNCTION_WORDS or is_word(form):
+            return False
+        return self.lemmatiser.inventory is wordnet() or not self.lemmatiser.in_any_class(form)
 
 
 def _corrections(stem: str) -> Iterator[str]:
