@@ -52,6 +52,7 @@ def sentences(*pieces, by_line=False):
         ("The Secretary wrote to the Department.", "secretary write department"),
         ("Many patients have AIDS.", "many patient have aids"),
         ("It grew (Dong et al. 2003).", "grow et_al."),
+        ("Most of it weighs around 50 tons.", "most weigh around 50 ton"),
         ("They sell it worldwide.", "sell worldwide"),
         ("Speed is his Achilles' heel.", "speed be achilles'_heel"),
         ("Speed is his Achilles’ heel.", "speed be achilles'_heel"),

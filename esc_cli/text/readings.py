@@ -49,10 +49,11 @@ class Readings:
     def _is_acronym(self, tagged: Tagged, index: int) -> bool:
         """Among words in lower case, `AIDS` is no plural of `aid`."""
         words, form = tagged.sentence.words, tagged.forms[index]
-        if not (words[index].isupper() and any(map(str.islower, words))):
+        if not words[index].isupper():
             return False
         senses = self.lemmatiser.inventory.lookup(form, FILED_AS[tagged.tags[index].pos])
-        return any(words[index] in sense.synonyms for sense in senses)
+        spelled = any(words[index] in sense.synonyms for sense in senses)
+        return spelled and any(map(str.islower, words))
 
     def _is_own_name(self, lemmas: tuple[str, ...], tagged: Tagged, index: int) -> bool:
         """Whether a name that stands alone is in a user's dictionary as a name."""

@@ -48,8 +48,10 @@ _CONTENT = len(PARTS_OF_SPEECH)
 _DOUBT = np.array([1, 4, 4])
 """A missed target is lost, while a doubtful one shows in its confidence. So a name or a function
 word must be this many times as likely as a content word."""
-_OVERRATED = 16
-"""So many times too likely the heads find a name in `the Department`."""
+_OVERRATED_NAME, _OVERRATED_FUNCTION = 16, 50
+"""These divide the chance of such a class where grammar speaks against it."""
+_QUANTIFIERS = frozenset("many much more most few fewer less least".split())
+_MEASURING = _QUANTIFIERS | {"about", "around"}
 _TAGS = [Tag(name) for name in CLASSES]
 
 
@@ -67,7 +69,9 @@ def classify(words: Words, logits: Floats) -> Classified:
     move(lower & (words.rows[:, :_CONTENT].max(1) > 0), _NAME, _NOUN)
     move(lower, _PROPN, _NOUN)
     move(lacking, _PROPN, _NAME)
-    chances[_definite_nouns(words, chances), _NAME] /= _OVERRATED
+    forms = list(itertools.chain.from_iterable(words.forms))
+    chances[_definite_nouns(words, forms, chances), _NAME] /= _OVERRATED_NAME
+    chances[_measure_words(words, forms), _FUNCTION:] /= _OVERRATED_FUNCTION
     chances /= chances.sum(1, keepdims=True)
     # A noun that is spelled like a pronoun, as `mine` is, needs a determiner or another modifier.
     bare = np.isin(chances.argmax(1)[words.before], _BEFORE_BARE)
@@ -83,12 +87,17 @@ def classify(words: Words, logits: Floats) -> Classified:
     return Classified([_TAGS[one] for one in classes.tolist()], content.tolist(), names.tolist())
 
 
-def _definite_nouns(words: Words, chances: Floats) -> NDArray[np.intp]:
+def _measure_words(words: Words, forms: list[str]) -> list[int]:
+    """Words with a sense that SemCor often leaves untagged: `most of them`, `around 1850`."""
+    found = [index for index, form in enumerate(forms) if form in _MEASURING]
+    return [n for n in found if forms[n] in _QUANTIFIERS or forms[words.after[n]][:1].isdigit()]
+
+
+def _definite_nouns(words: Words, forms: list[str], chances: Floats) -> NDArray[np.intp]:
     """Common nouns with a capital that make a phrase with `the`, as in `the Department`.
 
     A single word that names a person, a firm or a product seldom takes the article.
     """
-    forms = list(itertools.chain.from_iterable(words.forms))
     named = np.flatnonzero(chances[:, _NAME] > 0.5).tolist()
     definite = (n for n in named if forms[words.before[n]] == "the" and len(forms[n]) > 2)
     index = np.array([n for n in definite if not forms[n].endswith("s")], np.intp)
