@@ -33,7 +33,7 @@ def test_raw_text_and_its_calibration():
 
 
 def test_clear_errors_in_finding_targets():
-    assert benchmark("finder.py", "--mode=fast")["all"] <= 570
+    assert benchmark("finder.py", "--mode=fast")["all"] <= 500
 
 
 def test_an_unseen_dictionary_and_word_in_context():
