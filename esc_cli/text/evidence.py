@@ -7,9 +7,8 @@ import functools
 from esc_cli.inventory.base import NOUN, VERB, Inventory, without_accents
 from esc_cli.inventory.wordnet import wordnet
 from esc_cli.text.choosing import Tagged
-from esc_cli.text.language import FUNCTION_WORDS
+from esc_cli.text.language import is_english
 from esc_cli.text.multiwords import Option
-from esc_cli.text.spelling import is_word
 from esc_cli.text.tagging import FILED_AS
 
 _EVIDENT, _CERTAIN = 3.5, 16
@@ -51,6 +50,6 @@ def _is_borrowed(lemma: str, pos: str) -> bool:
     """A phrase of another language, other than a name."""
     words = [word for word in lemma.replace(".", "").split("_") if word.isalpha()]
     english = any(len(word) > 2 and word in wordnet().attested for word in words)
-    if english or all(word in FUNCTION_WORDS or is_word(word) for word in words):
+    if english or all(map(is_english, words)):
         return False
     return not any(sense.capitalised for sense in wordnet().lookup(lemma, pos))

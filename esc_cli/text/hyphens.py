@@ -8,7 +8,7 @@ import itertools
 import re
 
 from esc_cli.inventory.base import NOUN, normal_lemma, without_accents
-from esc_cli.text.language import FUNCTION_WORDS
+from esc_cli.text.language import is_english
 from esc_cli.text.morphology import base_forms
 from esc_cli.text.spelling import is_word, plain
 from esc_cli.text.tokens import Span
@@ -80,14 +80,14 @@ def _are_words(parts: list[str]) -> bool:
         return False
     letters = [part for part in parts if part.isalpha()]
     known = [part for part in letters if is_word(part.lower()) and len(part) > 2]
-    others = [part for part in letters if not _is_english(part.lower())]
+    others = [part for part in letters if not _is_word_or_affix(part.lower())]
     if any(map(str.islower, others)):
         return False
     return any(map(str.islower, known)) if others else bool(known)
 
 
-def _is_english(form: str) -> bool:
-    return is_word(form) or form in FUNCTION_WORDS or form in _PREFIXES or form in _SUFFIXES
+def _is_word_or_affix(form: str) -> bool:
+    return is_english(form) or form in _PREFIXES or form in _SUFFIXES
 
 
 def _is_bound(forms: list[str], index: int) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from esc_cli.inventory.base import without_accents
-from esc_cli.text.spelling import frequency
+from esc_cli.text.spelling import frequency, is_word
 
 # Function words, which WordNet leaves out. The first are rare in other languages.
 _TELLING = frozenset(
@@ -19,8 +19,12 @@ _OTHERS = frozenset(
     anyone anybody anything everyone everybody everything something others myself yourself himself
     herself itself ourselves themselves""".split()
 )
-FUNCTION_WORDS = _TELLING | _OTHERS
 _LEAST_SHARE = 0.4
+
+
+def is_english(form: str) -> bool:
+    """A function word, or one that WordNet has."""
+    return form in _TELLING or form in _OTHERS or is_word(form)
 
 
 def _is_usual(form: str) -> bool:

@@ -7,10 +7,9 @@ from collections.abc import Iterator
 
 from esc_cli.inventory.base import PARTS_OF_SPEECH
 from esc_cli.inventory.wordnet import wordnet
-from esc_cli.text.language import FUNCTION_WORDS
+from esc_cli.text.language import is_english
 from esc_cli.text.lemmas import Lemmatiser
 from esc_cli.text.morphology import base_forms
-from esc_cli.text.spelling import is_word
 
 _SHORTEST, _LONGEST = 6, 30
 _LONG = 8
@@ -47,7 +46,7 @@ class Respeller:
     def _is_unknown(self, form: str) -> bool:
         if not (_SHORTEST <= len(form) <= _LONGEST and form.isalpha() and form.isascii()):
             return False
-        if form in FUNCTION_WORDS or is_word(form):
+        if is_english(form):
             return False
         return self.lemmatiser.inventory is wordnet() or not self.lemmatiser.in_any_class(form)
 
